@@ -23,12 +23,13 @@ import pandas as pd
 import psutil
 
 from benchmarks.harness import Case, best_seconds
+from labkit.course.handout import PLACEHOLDER, stored_keys, student_notebook
 from labkit.course.master import read_lab
-from labkit.course.notebooks import PLACEHOLDER, new_cell, stored_keys, student_notebook
+from labkit.course.notebooks import new_cell
 
 LAB = read_lab("05-logistic-regression")
 KEYS = stored_keys(LAB, nbformat.read(LAB.path.with_suffix(".ipynb"), 4))
-LABKIT = [sys.executable, "-c", "from labkit.course.cli import main; main()"]
+LABKIT = [sys.executable, "-c", "from labkit.cli import main; main()"]
 
 LONG = "big = measured[measured.flipper_length_mm >= 200]\n"
 BILL = 'm = lk.glm("species ~ bill_length_mm", penguins, family="binomial")\n'

@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 
 from labkit.course.master import masters, read_course, read_lab
-from labkit.course.running import KERNEL_ENVIRONMENT
-from labkit.course.verifying import blemishes, current
 from labkit.paths import NOTEBOOKS
+from labkit.publishing.running import KERNEL_ENVIRONMENT
+from labkit.publishing.verifying import blemishes, current
 from tests.support import HERE, outside_file
 
 

@@ -11,6 +11,7 @@ PAGE = Path(__file__).parent.parent / "docs" / "api.md"
 SECTIONS = {
     "data": "Data",
     "models": "Models",
+    "inference": "Inference",
     "metrics": "Metrics",
     "selection": "Selection",
     "plots": "Plots",

@@ -1,1 +1,1 @@
-"""Exercises and their checks, building a course, and grading it."""
+"""Masters, exercises and checks: all that a student's notebook loads."""

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from labkit.errors import LabkitError, listing, require_columns
+from labkit.inference.tables import glance
 from labkit.metrics.classes import classify, confusion
 from labkit.metrics.curves import captioned
 from labkit.metrics.scores import auc, brier, log_loss, rmse
 from labkit.models.fit import Fit
-from labkit.models.tables import glance
 
 CLASS_METRICS = ["accuracy", "kappa", "sensitivity", "specificity", "precision", "f1"]
 

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from labkit.data.bootstrapping import ignores_argument
 from labkit.errors import LabkitError, require_choice, require_columns
+from labkit.formula.syntax import read_expression
 from labkit.metrics import inputs
 from labkit.metrics.classes import classify
 from labkit.metrics.comparison import final_model
-from labkit.models.syntax import read_expression
 
 Procedure = Callable[[pd.DataFrame], Any]
 REGRESSION_WORDS = {"lm", "gaussian", "poisson", "quasipoisson", "gamma"}

@@ -9,13 +9,13 @@ import pandas as pd
 from scipy import special
 
 from labkit.errors import require_choice, warn
-from labkit.models.design import Contrasts
+from labkit.formula.design import Contrasts
+from labkit.inference.profile import profile_limits
 from labkit.models.families import Array
 from labkit.models.fit import Fit
 from labkit.models.fitting import describe_aliases, require_solvable
 from labkit.models.newton import minimise
 from labkit.models.problem import Problem, prepare
-from labkit.models.profile import profile_limits
 from labkit.models.solver import Solution, least_squares, leverage, linearise, spread, take_columns
 
 

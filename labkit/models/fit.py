@@ -162,7 +162,7 @@ class Fit:
 
     def summary(self) -> Report:
         """The coefficient table and the measures of fit, laid out as R's ``summary`` does."""
-        from labkit.models.summary import summarise
+        from labkit.inference.summary import summarise
 
         return summarise(self)
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from labkit.errors import LabkitError, listing, warn
-from labkit.models.design import Contrasts
+from labkit.formula.design import Contrasts
+from labkit.formula.terms import Formula, update
 from labkit.models.families import FAMILY_LINKS
 from labkit.models.fit import Fit, require_fit
-from labkit.models.formula import Formula, update
 from labkit.models.problem import Problem, prepare
 from labkit.models.separation import find_separation
 from labkit.models.solver import Solution, solve

@@ -9,8 +9,8 @@ import pandas as pd
 
 from labkit.data.levels import as_factor, choose_event, level_name, used_levels
 from labkit.errors import LabkitError, require_choice, warn
-from labkit.models.coding import Coding
-from labkit.models.design import Contrasts
+from labkit.formula.coding import Coding
+from labkit.formula.design import Contrasts
 from labkit.models.families import Array, Family, find_family
 from labkit.models.fit import Fit
 from labkit.models.fitting import describe_separation

@@ -8,13 +8,13 @@ import pandas as pd
 
 from labkit.data.levels import as_factor, choose_event, is_numeric, level_name, used_levels
 from labkit.errors import LabkitError, listing, require_columns, warn
-from labkit.models.coding import Coding
-from labkit.models.design import Contrasts, Design, build_design
+from labkit.formula.coding import Coding
+from labkit.formula.design import Contrasts, Design, build_design
+from labkit.formula.terms import Formula, parse
+from labkit.formula.transforms import is_logical, numbers
+from labkit.formula.variables import Variables
 from labkit.models.families import Array, Family, find_family
-from labkit.models.formula import Formula, parse
 from labkit.models.solver import Solution, solve
-from labkit.models.transforms import is_logical, numbers
-from labkit.models.variables import Variables
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from labkit.data.levels import as_factor, is_numeric, used_levels
 from labkit.display import number
 from labkit.errors import LabkitError, listing, require_choice, require_columns
-from labkit.models import effects
+from labkit.formula.syntax import read_expression
+from labkit.inference import effects
 from labkit.models.fit import Fit, require_fit
-from labkit.models.syntax import read_expression
 from labkit.plots.points import sample_note, sample_rows, scatter
 from labkit.plots.style import GREY, LINE_STYLES, MARKERS, PALETTE, axes, literal
 

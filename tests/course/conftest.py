@@ -3,8 +3,8 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
+from labkit.cli import main
 from labkit.course import checking
-from labkit.course.cli import main
 from tests.support import HERE
 
 HEADER = "# ---\n# jupyter:\n#   labkit:\n#     format: 1\n# ---\n\n"

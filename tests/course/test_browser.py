@@ -9,7 +9,7 @@ import time
 import psutil
 import pytest
 
-from labkit.course.building import build
+from labkit.publishing.building import build
 
 OVERFLOW = """() => {
     const slide = Reveal.getCurrentSlide(), edge = slide.parentElement.getBoundingClientRect();

@@ -8,8 +8,9 @@ import pytest
 
 import labkit as lk
 from labkit.course.checking import load_checks, unpack
+from labkit.course.handout import PLACEHOLDER
 from labkit.course.master import read_lab
-from labkit.course.notebooks import PLACEHOLDER, written_answers
+from labkit.grading.prose import written_answers
 from tests.support import HERE
 
 FROZEN = HERE / "course" / "format1"

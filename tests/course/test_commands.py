@@ -6,9 +6,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from labkit.course import building, starting
 from labkit.course.master import masters, read_lab
-from labkit.course.verifying import blemishes, current
+from labkit.publishing import building, starting
+from labkit.publishing.verifying import blemishes, current
 from tests.course.test_master import PROMPT
 
 IMPORT = "# %%\nimport labkit as lk\n\n"  # the next line is 10

@@ -1,11 +1,11 @@
 import pytest
 
-from labkit.course.grading.launcher import CannotConfineError, Launcher
-from labkit.course.grading.marking import mark
-from labkit.course.grading.replay import make_scheme
-from labkit.course.grading.runner import Job
-from labkit.course.grading.supplying import Data
 from labkit.course.master import read_lab
+from labkit.grading.launcher import CannotConfineError, Launcher
+from labkit.grading.marking import mark
+from labkit.grading.replay import make_scheme
+from labkit.grading.runner import Job
+from labkit.grading.supplying import Data
 from tests.grading.course import write_course
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from labkit.course.cli import main
-from labkit.course.grading import batch
+from labkit.cli import main
+from labkit.grading import batch
 from tests.grading.course import cells, notebook
 
 SCRIPT = "<script>alert(1)</script>"

@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from labkit import paths
-from labkit.course.grading import confinement
-from labkit.course.grading.launcher import CannotConfineError, Launcher
-from labkit.course.grading.runner import Job
-from labkit.course.grading.supplying import Data
+from labkit.grading import confinement
+from labkit.grading.launcher import CannotConfineError, Launcher
+from labkit.grading.runner import Job
+from labkit.grading.supplying import Data
 
 
 def outcome(launcher, code):

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from labkit.course.grading import intake
-from labkit.course.grading.submissions import choose_notebook, code_cells
 from labkit.errors import LabkitError
+from labkit.grading import intake
+from labkit.grading.submissions import choose_notebook, code_cells
 from tests.grading.course import answer, cells, notebook
 
 

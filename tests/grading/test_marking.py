@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from labkit.course.grading.marking import FRAGILE, TYPED, mark
-from labkit.course.grading.replay import make_scheme, verify_replay
-from labkit.course.grading.submissions import code_cells
-from labkit.course.grading.variants import vary
 from labkit.course.master import read_lab
 from labkit.errors import LabkitError
+from labkit.grading.marking import FRAGILE, TYPED, mark
+from labkit.grading.replay import make_scheme, verify_replay
+from labkit.grading.submissions import code_cells
+from labkit.grading.variants import vary
 from labkit.paths import DATA
 from tests.grading.course import FULL, MASTER, RIGHT, SETUP, answer, cells, trees, write_course
 
@@ -171,7 +171,7 @@ def test_variants_are_tried_until_every_part_of_a_dict_moves(lab, launcher, monk
         text = shifted.to_csv(sep=";", decimal=",", index=False)
         return replace(varied, files={"data/trees.csv": text.encode()})
 
-    monkeypatch.setattr("labkit.course.grading.replay.vary", vary_slowly)
+    monkeypatch.setattr("labkit.grading.replay.vary", vary_slowly)
     scheme = make_scheme(lab, launcher, seed=7, wanted=[1] * 5)
     typed = {"mean": float(trees().height.mean()), "sd": float(trees().height.std())}
     marks = mark(dict(enumerate(cells(heights=repr(typed)), 1)), scheme, launcher, 60)

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from labkit.course.comparing import RIGHT
-from labkit.course.grading.gradebooks import read_gradebook
-from labkit.course.grading.marking import Marks
-from labkit.course.grading.results import Result
-from labkit.course.grading.sheets import as_text, read_sheet, write_sheet
-from labkit.course.grading.written import merge_marks
 from labkit.errors import LabkitError, LabkitWarning
+from labkit.grading.gradebooks import read_gradebook
+from labkit.grading.marking import Marks
+from labkit.grading.results import Result
+from labkit.grading.sheets import as_text, read_sheet, write_sheet
+from labkit.grading.written import merge_marks
 from tests.grading.course import FULL
 
 

@@ -3,7 +3,7 @@ import ast
 import pandas as pd
 import pytest
 
-from labkit.course.grading.skipping import Snapshot, cells_to_run
+from labkit.grading.skipping import Snapshot, cells_to_run
 
 SKIPPABLE = {"base = 1": ["base"], "x = base + 1": ["x"], "show(x)": []}
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labkit as lk
-from labkit.course.grading.supplying import Data
-from labkit.course.grading.variants import KINDS, vary, vary_frame
+from labkit.grading.supplying import Data
+from labkit.grading.variants import KINDS, vary, vary_frame
 from tests.grading.course import trees
 
 

@@ -12,12 +12,12 @@ from scipy.special import gammaln
 
 from labkit.display import Report, Reported, number, progress
 from labkit.errors import LabkitError, listing, require_choice, warn
-from labkit.models.coding import Coding
+from labkit.formula.coding import Coding
+from labkit.formula.variables import Variables
 from labkit.models.fit import Fit
 from labkit.models.fitting import fit_problem
 from labkit.models.problem import Problem
 from labkit.models.solver import solve
-from labkit.models.variables import Variables
 from labkit.selection.interactions.products import prepare_main_effects, redundant, standardise
 from labkit.selection.interactions.ramp_path import PENALTIES, Pair, Rows, walk
 from labkit.selection.threads import one_thread

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import special
 
 from labkit.errors import LabkitError
+from labkit.formula.terms import Formula
 from labkit.models.families import Array
 from labkit.models.fit import Fit
-from labkit.models.formula import Formula
 from labkit.selection.searches.candidates import Candidates, Model
 from labkit.selection.searches.scope import Scope, has_fixed_coding
 

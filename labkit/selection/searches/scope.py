@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from labkit.errors import LabkitError, listing, require_choice, warn
-from labkit.models.design import Design
+from labkit.formula.design import Design
+from labkit.formula.syntax import replace_dots
+from labkit.formula.terms import Formula, Term, parse
 from labkit.models.fit import Fit, require_fit
 from labkit.models.fitting import fit_problem, restate
-from labkit.models.formula import Formula, Term, parse
 from labkit.models.problem import Problem
-from labkit.models.syntax import replace_dots
 
 
 @dataclass(frozen=True)

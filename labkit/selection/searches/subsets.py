@@ -11,11 +11,11 @@ import pandas as pd
 
 from labkit.display import Report, Reported, progress
 from labkit.errors import LabkitError, require_choice, require_count, warn
+from labkit.formula.syntax import quote
 from labkit.models.families import Array
 from labkit.models.fit import Fit
 from labkit.models.fitting import describe_aliases, require_solvable
 from labkit.models.problem import Problem, prepare
-from labkit.models.syntax import quote
 from labkit.selection.searches.branching import Tree
 from labkit.selection.searches.candidates import Candidates, exact_fit_deviance
 from labkit.selection.searches.leaderboard import Leaderboard

@@ -1,0 +1,161 @@
+"""Evaluating a formula's variables on a data frame. Nothing but its columns is in reach."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from labkit.data.levels import as_factor, choose_event, is_numeric
+from labkit.errors import LabkitError, require_columns, unknown
+from labkit.formula.coding import Coding
+from labkit.formula.syntax import CONSTANTS, read_expression
+from labkit.formula.transforms import LEARNING, PLAIN, Memory, is_logical, logical, numbers, spelt
+
+_ARITHMETIC: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.Mod: np.mod,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_COMPARISONS: dict[type, Callable[..., Any]] = {
+    ast.Eq: np.equal,
+    ast.NotEq: np.not_equal,
+    ast.Lt: np.less,
+    ast.LtE: np.less_equal,
+    ast.Gt: np.greater,
+    ast.GtE: np.greater_equal,
+}
+
+
+class Variables:
+    """Gives a variable's values, as floats (n,) or (n, k), or as a Categorical.
+
+    ``memory`` keeps what functions such as ``scale`` learnt from the first data they saw.
+    """
+
+    def __init__(self, data: pd.DataFrame, memory: Memory) -> None:
+        require_columns(data)
+        self.data, self.memory = data, memory
+        self.names = {str(name): name for name in data.columns}
+
+    def __call__(self, label: str) -> Any:
+        expression = read_expression(label)
+        columns = {
+            name: self.column(name)
+            for name in expression.names
+            if name in self.names or name not in (*CONSTANTS, "pi")
+        }
+        try:
+            with np.errstate(all="ignore"):
+                value = self.evaluate(expression.tree, columns)
+        except (TypeError, ValueError, IndexError, AttributeError, RecursionError) as error:
+            raise LabkitError(f"Cannot compute {label}: {error}") from None
+        if not isinstance(value, np.ndarray | pd.Categorical) or value.shape[:1] != (
+            len(self.data),
+        ):
+            raise LabkitError(f"{label} does not give a value for each row. Use a column in it.")
+        if isinstance(value, np.ndarray) and not np.isfinite(value).all():
+            self.refuse_undefined(label, value, columns)
+        return value
+
+    def column(self, name: str) -> Any:
+        require_columns(self.data, [self.names.get(name, name)])
+        values = self.data[self.names[name]]
+        if values.dtype == np.float64:  # the usual case, which wide data make worth a short cut
+            return values.to_numpy()
+        if is_numeric(values) and not types.is_complex_dtype(values):
+            return values.to_numpy(float, na_value=np.nan)
+        if values.dtype.kind in "mMc":
+            raise LabkitError(
+                f"{name} holds {values.dtype} values. Turn it into a number, such as days since "
+                "the start, or leave it out of the formula."
+            )
+        try:
+            factor = as_factor(values)
+        except TypeError:
+            raise LabkitError(f"{name} holds lists or the like. Give each row one value.") from None
+        if len(factor.categories) == 0 and not isinstance(values.dtype, pd.CategoricalDtype):
+            return np.full(len(values), np.nan)
+        return factor
+
+    def refuse_undefined(self, label: str, value: Any, columns: dict[str, Any]) -> None:
+        """A missing input gives a missing value, but log(0) or log(-1) must not pass as one."""
+        undefined = ~np.isfinite(value.reshape(len(value), -1)).all(axis=1)
+        for column in columns.values():
+            undefined &= ~pd.isna(column)
+        if undefined.any():
+            raise LabkitError(
+                f"{label} is infinite or undefined in {undefined.sum():,} row(s), first at index "
+                f"{self.data.index[undefined][0]}. Correct or remove them, or transform otherwise."
+            )
+
+    def evaluate(self, node: ast.expr, columns: dict[str, Any]) -> Any:
+        def value_of(child: ast.expr) -> Any:
+            value = self.evaluate(child, columns)
+            if getattr(value, "ndim", 1) > 1:
+                raise LabkitError("a result with several columns cannot be used in another.")
+            return value
+
+        match node:
+            case ast.Constant(value=constant):
+                return constant
+            case ast.Name(id=name):
+                return columns[name] if name in columns else CONSTANTS.get(name, np.pi)
+            case ast.List(elts=items):
+                return [value_of(item) for item in items]
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
+                return _ARITHMETIC[type(op)](numbers(value_of(left)), numbers(value_of(right)))
+            case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC:
+                return _ARITHMETIC[type(op)](numbers(value_of(operand)))
+            case ast.UnaryOp(ast.Not(), operand):
+                return _compare(ast.Eq(), numbers(value_of(operand)), 0, {})
+            case ast.BoolOp(op, parts):
+                return _combine(op, np.array([numbers(value_of(part)) for part in parts]))
+            case ast.Compare(left, [op], [right]):
+                memory = self.memory.setdefault(ast.dump(node), {})
+                return _compare(op, value_of(left), value_of(right), memory)
+            case ast.Call(ast.Name(id=name), args, keywords):
+                name = name.removeprefix("np.")
+                values = [value_of(arg) for arg in args]
+                options = {str(word.arg): value_of(word.value) for word in keywords}
+                if name in LEARNING:
+                    memory = self.memory.setdefault(ast.dump(node), {})
+                    if not memory and values and np.all(pd.isna(values[0])):
+                        raise LabkitError("every value is missing.")
+                    return LEARNING[name](memory, *values, **options)
+                if name not in PLAIN:
+                    raise unknown("function", name, [*LEARNING, *PLAIN])
+                return PLAIN[name](*values, **options)
+        raise LabkitError("a formula allows only arithmetic, comparisons and its own functions.")
+
+
+def _compare(op: ast.cmpop, left: Any, right: Any, memory: Memory) -> pd.Categorical:
+    if isinstance(op, ast.In):
+        wanted = [spelt(item) for item in (right if isinstance(right, list) else [right])]
+        return logical(spelt(left).isin(wanted), pd.isna(left))
+    missing = pd.isna(left) | pd.isna(right)
+    has_text = any(
+        isinstance(side, pd.Categorical | str) and not is_logical(side) for side in (left, right)
+    )
+    if has_text and isinstance(op, ast.Eq | ast.NotEq):
+        sides: list[Any] = [np.asarray(spelt(side), dtype=object) for side in (left, right)]
+    elif memory or getattr(left, "ordered", False):
+        order = memory.setdefault("levels", tuple(getattr(left, "categories", ())))
+        sides = [Coding("it", order).codes(left), order.index(choose_event(order, right))]
+    else:
+        sides = [numbers(left), numbers(right)]
+    return logical(_COMPARISONS[type(op)](*sides), missing)
+
+
+def _combine(op: ast.boolop, parts: np.ndarray) -> pd.Categorical:
+    """R's & and |: one false part settles the first, one true part the second, even beside NA."""
+    is_or = isinstance(op, ast.Or)
+    settled = (np.abs(parts) > 0 if is_or else parts == 0).any(axis=0)
+    return logical(settled == is_or, ~settled & np.isnan(parts).any(axis=0))

@@ -1,0 +1,1 @@
+"""Student notebooks, walkthroughs, slides and the site, made from masters."""
