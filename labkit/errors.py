@@ -2,18 +2,27 @@
 
 import difflib
 import inspect
+import linecache
+import traceback
 import warnings
 from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from pathlib import Path
-
-import pandas as pd
 
 
 class LabkitError(ValueError):
     """Input that labkit cannot use. The message names the cause and the remedy."""
 
     missing_column: object = None  # its name, if the cause is a column that is not there
+
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows: the user's own lines and the message, without labkit's source."""
+        lines = [
+            f"Line {line}: {linecache.getline(frame.f_code.co_filename, line).strip()}"
+            for frame, line in traceback.walk_tb(self.__traceback__)
+            if frame.f_globals.get("__name__") == "__main__"
+        ]
+        return [*lines, f"{type(self).__name__}: {self}"]
 
 
 class LabkitWarning(UserWarning):
@@ -26,7 +35,11 @@ def warn(message: str) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, LabkitWarning, stacklevel=level)
+    if frame and "__file__" not in frame.f_globals:  # a cell, whose file is a temporary one
+        shown = frame.f_globals.setdefault("__warningregistry__", {})
+        warnings.warn_explicit(message, LabkitWarning, "<cell>", frame.f_lineno, "__main__", shown)
+    else:
+        warnings.warn(message, LabkitWarning, stacklevel=level)
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
@@ -67,6 +80,8 @@ def require_fraction(name: str, value: object) -> None:
 
 def require_columns(data: object, names: Iterable[object] = ()) -> None:
     """Refuse anything but a data frame that has each of these columns exactly once."""
+    import pandas as pd  # here, so that commands which need no tables start quickly
+
     if not isinstance(data, pd.DataFrame):
         raise LabkitError(f"The data must be a pandas DataFrame, not {type(data).__name__}.")
     for name in names:
