@@ -8,7 +8,7 @@ dependencies:
   - jupyterlab
   - jupytext
   - nbval
-  - pandas>=3
+  - pandas>=2.2.3
   - scikit-learn
   - seaborn
   - statsmodels
