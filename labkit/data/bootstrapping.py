@@ -32,7 +32,7 @@ def bootstrap(
     *,
     repeats: int = 1000,
     level: float = 0.95,
-    seed: int = 1,
+    seed: int | None = 1,
 ) -> Bootstrap:
     """How much a statistic varies when the rows of ``data`` are drawn again with replacement.
 

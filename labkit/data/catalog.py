@@ -2,12 +2,13 @@
 
 import tomllib
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from labkit.data.downloads import downloaded_frame, local_path
-from labkit.errors import require_choice
+from labkit.errors import LabkitError, require_choice
 from labkit.paths import DATA
 
 
@@ -60,7 +61,7 @@ def is_available(name: str) -> bool:
 def datasets() -> pd.DataFrame:
     """The data sets that ``load`` knows: a row for each, with its size, origin and licence.
 
-    ``download`` is true of those that are fetched on first use.
+    ``download`` is true of those that are fetched on first use. ``licence`` is an SPDX expression.
 
     >>> import labkit as lk
     >>> lk.datasets().loc["mtcars", "title"]
@@ -68,7 +69,7 @@ def datasets() -> pd.DataFrame:
     """
     entries = pd.DataFrame(list(catalog().values()), index=pd.Index(catalog(), name="name"))
     entries = entries.assign(columns=entries["columns"].map(len), download=entries["url"].notna())
-    return entries[["title", "rows", "columns", "download", "origin", "licence"]]
+    return entries[["title", "rows", "columns", "download", "origin", "licence", "licence_url"]]
 
 
 def codebook(name: str) -> pd.DataFrame:
@@ -91,5 +92,10 @@ def codebook(name: str) -> pd.DataFrame:
 
 
 def _entry(name: str) -> dict[str, Any]:
+    if isinstance(name, Path) or (isinstance(name, str) and Path(name).suffix):
+        raise LabkitError(
+            f"lk.load takes the name of one of the course's data sets, which lk.datasets() lists. "
+            f"For a file of your own, write lk.read_table({str(name)!r})."
+        )
     require_choice("data set", name, catalog())
     return catalog()[name]

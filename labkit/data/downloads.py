@@ -34,24 +34,28 @@ def fingerprint(frame: pd.DataFrame) -> str:
     return hashlib.sha256(repr(values).encode()).hexdigest()
 
 
+def addresses(entry: dict[str, Any]) -> list[str]:
+    """Where a catalog entry's file is published, in the order to try."""
+    return [entry["url"], *entry.get("mirrors", [])]
+
+
 def downloaded_frame(name: str, entry: dict[str, Any]) -> pd.DataFrame:
     """The verified data of a catalog entry that has a ``url``, fetched first if need be."""
     path = local_path(name)
     member = f", take {entry['member']} out of it," if "member" in entry else ""
-    remedy = f"Get {entry['url']}{member} and save it as {path}"
+    remedy = f"Get {' or '.join(addresses(entry))}{member} and save it as {path}"
     if not path.is_file():
         if os.environ.get("LABKIT_DATA"):
             raise DataUnavailableError(
                 f"The folder that LABKIT_DATA names has no {path.name}. {remedy}, "
                 "or unset LABKIT_DATA to have it downloaded."
             )
-        try:
-            _fetch(entry, path)
-        except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
-            cause = error if isinstance(error, LabkitError) else type(error).__name__
-            raise DataUnavailableError(
-                f"The {name} data could not be downloaded ({cause}). {remedy}"
-            ) from None
+        for url in addresses(entry):
+            try:
+                return _fetch(url, entry, path)
+            except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+                cause = error if isinstance(error, LabkitError) else type(error).__name__
+        raise DataUnavailableError(f"The {name} data could not be downloaded ({cause}). {remedy}")
     try:
         return _verified(path, entry)
     except (OSError, ValueError):
@@ -60,19 +64,20 @@ def downloaded_frame(name: str, entry: dict[str, Any]) -> pd.DataFrame:
         ) from None
 
 
-def _fetch(entry: dict[str, Any], path: Path) -> None:
+def _fetch(url: str, entry: dict[str, Any], path: Path) -> pd.DataFrame:
     """Download beside ``path``, so that only a whole and verified file ever takes its name."""
     import pooch
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         file = Path(folder, "download")
-        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(entry["url"], str(file), None)
+        pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)(url, str(file), None)
         if "member" in entry:
             with zipfile.ZipFile(file) as archive:
                 file = Path(archive.extract(entry["member"], folder))
-        _verified(file, entry)
+        frame = _verified(file, entry)
         file.replace(path)
+    return frame
 
 
 def _verified(path: Path, entry: dict[str, Any]) -> pd.DataFrame:

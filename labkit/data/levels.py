@@ -1,5 +1,6 @@
 """What counts as a factor, the order of its levels, and which of two is the event."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,9 @@ import pandas as pd
 from pandas.api import types
 
 from labkit.errors import unknown
+
+# Unicode does not take these apart into a letter and an accent.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 
 def is_numeric(values: Any) -> bool:
@@ -25,15 +29,16 @@ def level_name(level: Any) -> str:
 
 
 def sort_levels(levels: Sequence[Any]) -> list[Any]:
-    """Numbers in order, then text in R's order, which ignores case."""
-    return sorted(
-        levels,
-        key=lambda level: (
-            (0, level, "")
-            if isinstance(level, int | float | np.number)
-            else (1, str(level).casefold(), str(level).swapcase())
-        ),
-    )
+    """Numbers in order, then text in R's order, where accents and then case only break ties."""
+    return sorted(levels, key=_sort_key)
+
+
+def _sort_key(level: Any) -> tuple[Any, ...]:
+    if isinstance(level, int | float | np.number):
+        return (0, level)
+    text = unicodedata.normalize("NFKD", str(level))  # é becomes e, then its accent
+    letters = "".join(character for character in text if not unicodedata.combining(character))
+    return (1, letters.casefold().translate(_PLAIN_LETTERS), text.casefold(), text.swapcase())
 
 
 def as_factor(values: Any) -> pd.Categorical:

@@ -1,5 +1,6 @@
 """R's random numbers: what ``set.seed(seed)`` and then ``sample()`` draw."""
 
+import secrets
 from numbers import Integral
 from typing import Any
 
@@ -18,15 +19,18 @@ _BLOCK = 16384  # candidates handled at once: few enough to stay in the processo
 class RStream:
     """R's generator after ``set.seed(seed)``. Each draw continues the stream, as in R.
 
+    ``seed=None`` takes a new seed from the operating system, for a fresh draw.
+
     >>> stream = RStream(1)
     >>> stream.permutation(5) + 1, stream.integers(10, 3) + 1
     (array([1, 4, 3, 5, 2]), array([7, 2, 3]))
     """
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int | None) -> None:
+        seed = secrets.randbelow(2**31) if seed is None else seed
         if isinstance(seed, bool) or not isinstance(seed, Integral) or abs(int(seed)) >= 2**31:
             raise LabkitError(
-                f"seed must be a whole number within 2,147,483,647 of zero, as in R, not {seed!r}."
+                f"seed must be None or a whole number within 2,147,483,647 of zero, not {seed!r}."
             )
         key = _POWERS[52:] * np.uint32(int(seed) % 2**32) + _SUMS[51:-1]
         self._generator: Any = np.random.MT19937(0)

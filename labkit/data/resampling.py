@@ -13,7 +13,7 @@ MOST_LEVELS = 100  # of the response, and of a factor that SMOTE measures distan
 MOST_SMOTE_ROWS = 100_000  # in a class that grows: finding neighbours can take quadratic time
 
 
-def downsample(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFrame:
+def downsample(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataFrame:
     """Drop rows at random until every class of the column ``response`` is as small as the rarest.
 
     The rows that remain keep their order and index. Balance a training set, never a test set.
@@ -32,7 +32,7 @@ def downsample(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFr
     return data.take(np.sort(np.append(kept, np.flatnonzero(classes < 0))))
 
 
-def upsample(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFrame:
+def upsample(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataFrame:
     """Repeat rows at random until every class of the column ``response`` is as big as the largest.
 
     The data's own rows come first, then the copies, under a new index.
@@ -50,7 +50,9 @@ def upsample(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFram
     return data.take(np.concatenate(rows)).reset_index(drop=True)
 
 
-def smote(data: pd.DataFrame, response: Any, *, neighbors: int = 5, seed: int = 1) -> pd.DataFrame:
+def smote(
+    data: pd.DataFrame, response: Any, *, neighbors: int = 5, seed: int | None = 1
+) -> pd.DataFrame:
     """Balance the classes of the column ``response`` with new rows that lie between old ones.
 
     A new row is at a random point between a row and one of its nearest ``neighbors`` in the same
@@ -77,7 +79,7 @@ def smote(data: pd.DataFrame, response: Any, *, neighbors: int = 5, seed: int = 
     return pd.concat([data, *parts], ignore_index=True)
 
 
-def rose(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFrame:
+def rose(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataFrame:
     """Balance the classes of the column ``response`` with noisy copies: a smoothed bootstrap.
 
     A copy's numbers get normal noise in proportion to their spread in the class, so they can leave
@@ -108,7 +110,7 @@ def rose(data: pd.DataFrame, response: Any, *, seed: int = 1) -> pd.DataFrame:
     return pd.concat([data, *parts], ignore_index=True)
 
 
-def _state(seed: int) -> Any:
+def _state(seed: int | None) -> Any:
     """A generator for imbalanced-learn from any seed that R takes, negative ones included."""
     return np.random.RandomState(RStream(seed).integers(2**31, 1))
 

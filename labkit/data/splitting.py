@@ -18,14 +18,15 @@ from labkit.errors import (
 
 
 def split(
-    data: pd.DataFrame, test: float = 0.4, seed: int = 1, stratify: Any = None
+    data: pd.DataFrame, test: float = 0.4, seed: int | None = 1, stratify: Any = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Split the rows at random into ``(train, test)``. Both keep their index.
 
     ``test`` is the test set's share. The two sets are R's ``data[-rows, ]`` and ``data[rows, ]``
     after ``set.seed(seed); rows <- sample(n, round(test * n))``. ``stratify``, a column's name or
-    a label per row, takes that share of each class instead. A warning names any level that falls
-    only in the test set, as no model fitted to the training set can predict it.
+    a label per row, takes that share of each class instead. ``seed=None`` gives a new split at
+    each call. A warning names any level that falls only in the test set, as no model fitted to
+    the training set can predict it.
 
     >>> import labkit as lk
     >>> train, test = lk.split(lk.load("penguins"), test=0.25, stratify="species")
@@ -55,7 +56,9 @@ def split(
     return sets
 
 
-def folds(data: pd.DataFrame | int, k: int = 10, seed: int = 1, stratify: Any = None) -> np.ndarray:
+def folds(
+    data: pd.DataFrame | int, k: int = 10, seed: int | None = 1, stratify: Any = None
+) -> np.ndarray:
     """A fold label from 1 to ``k`` for each row, as ``cv.glmnet`` draws after ``set.seed(seed)``.
 
     ``data`` is a data frame or a number of rows. ``stratify``, a column's name or a label per
@@ -67,16 +70,24 @@ def folds(data: pd.DataFrame | int, k: int = 10, seed: int = 1, stratify: Any = 
     """
     n = len(data) if isinstance(data, pd.DataFrame) else data
     require_count("data, unless it is a data frame,", n, least=0)
+    strata = None if stratify is None else _strata(data, n, stratify)
+    return draw_folds(n, k, RStream(seed), strata)
+
+
+def draw_folds(n: int, k: int, stream: RStream, strata: np.ndarray | None = None) -> np.ndarray:
+    """A fold label from 1 to ``k`` for each of ``n`` rows, from the stream's next permutation.
+
+    Without ``strata`` the labels 1, 2, ..., k, 1, 2, ... are shuffled, as glmnet does. With them
+    the shuffled rows are dealt round the folds, a class at a time. One class gives hierNet's folds.
+    """
     require_count("The number of folds", k, least=2)
     if k > n:
         raise LabkitError(f"{n} rows cannot fill {k} folds. Use fewer folds.")
-    order = RStream(seed).permutation(n)
-    if stratify is None:
+    order = stream.permutation(n)
+    if strata is None:
         return order % k + 1
-    by_class = order[_strata(data, n, stratify)[order].argsort(kind="stable")]
-    labels = np.empty(n, dtype=np.int64)
-    labels[by_class] = np.arange(n) % k + 1
-    return labels
+    by_class = order[strata[order].argsort(kind="stable")]
+    return by_class.argsort() % k + 1
 
 
 def _strata(data: Any, n: int, stratify: Any) -> np.ndarray:

@@ -1,8 +1,10 @@
 import io
+import re
 import socket
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pandas as pd
 import pooch
@@ -136,3 +138,22 @@ def test_labkit_data_is_never_downloaded_to_or_overwritten(server, tmp_path, mon
     with pytest.raises(lk.LabkitError, match="altered"):
         downloaded_frame("toy", entry(server.server_port))
     assert (tmp_path / "toy.csv").read_text() == "x,g\n9,a\n" and server.requests == 0
+
+
+def test_a_mirror_is_tried_when_the_first_address_fails(server):
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        toy = entry(closed.getsockname()[1], mirrors=[entry(server.server_port)["url"]])
+    assert len(downloaded_frame("toy", toy)) == 2 and server.requests == 1
+
+
+def test_every_licence_is_an_spdx_expression_with_a_link():
+    readme = (DATA / "README.md").read_text(encoding="utf-8")
+    for row in lk.datasets().itertuples():
+        assert re.fullmatch(r"[\w.-]+( OR [\w.-]+)*", row.licence)
+        assert f"]({row.licence_url})" in readme
+
+
+@pytest.mark.parametrize("name", ["mine.csv", Path("mine.csv")])
+def test_a_file_name_is_sent_to_read_table(name):
+    with pytest.raises(lk.LabkitError, match=r"write lk.read_table\('mine.csv'\)"):
+        lk.load(name)

@@ -148,3 +148,10 @@ def test_crosstab_counts_missing_rows_and_refuses_a_huge_table():
 def test_an_identifier_stored_as_text_is_offered_its_own_remedy():
     with pytest.raises(lk.LabkitError, match=r"leave it out: y ~ \. - ID"):
         lk.glm("class ~ .", lk.load("biopsy"), "binomial")
+
+
+def test_levels_sort_as_in_r_whatever_their_case_and_accents():
+    in_r = ["Always", "echec", "échec", "Échec", "Frequently", "Łódź", "no", "Øst", "Succès"]
+    assert list(lk.relevel(pd.Series(in_r[::-1]), "Always").cat.categories) == in_r
+    data = pd.DataFrame({"y": ["Succès", "Échec"] * 3, "x": [1, 2, 3, 4, 6, 5]})
+    assert lk.glm("y ~ x", data, "binomial").event == "Succès"

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import labkit as lk
 from labkit.data.random import RStream
+from labkit.data.splitting import draw_folds
 from tests.support import from_r, outside_file, published
 
 
@@ -67,7 +68,7 @@ def test_stratifying_shares_out_every_class(sizes, seed):
         (lambda d: lk.split(d, test=0.001), "empty"),
         (lambda d: lk.split(d[:0], stratify="am"), "empty"),
         (lambda d: lk.split(d, seed=2**31), "seed"),
-        (lambda d: lk.split(d, seed=None), "seed"),
+        (lambda d: lk.split(d, seed=1.5), "seed"),
         (lambda d: lk.split(d, stratify="amm"), "Did you mean 'am'"),
         (lambda d: lk.split(d, stratify="qsec"), "too many to be classes"),
         (lambda d: lk.split(d, stratify=d["am"][::-1]), "different index"),
@@ -84,3 +85,22 @@ def test_bad_arguments_are_explained(call, message):
 @pytest.mark.parametrize(("n", "size"), [(9, 0), (9, 4), (1500, 100), (1500, 900), (70_000, 9000)])
 def test_a_short_sample_is_the_start_of_the_permutation(n, size):
     assert RStream(3).permutation(n, size).tolist() == RStream(3).permutation(n)[:size].tolist()
+
+
+def test_one_stratum_deals_a_permutation_round_the_folds():
+    # set.seed(1); sample(5) is 1 4 3 5 2
+    assert draw_folds(5, 3, RStream(1), np.zeros(5)).tolist() == [1, 2, 3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda d: lk.split(d, seed=None)[1].index,
+        lambda d: lk.folds(d, seed=None),
+        lambda d: lk.downsample(d, "switch", seed=None).index,
+        lambda d: lk.bootstrap(d["arsenic"], np.mean, repeats=3, seed=None).draws["statistic"],
+    ],
+)
+def test_no_seed_gives_a_fresh_draw(draw):
+    wells = lk.load("wells")
+    assert list(draw(wells)) != list(draw(wells))
