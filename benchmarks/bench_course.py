@@ -14,7 +14,7 @@ import labkit as lk
 from benchmarks.harness import Case
 from labkit.course.answers import plain
 from labkit.course.checking import FORMAT, load_checks, pack
-from labkit.course.master import masters
+from labkit.course.files import masters
 from labkit.course.matching import Key
 from labkit.paths import NOTEBOOKS
 

@@ -10,7 +10,9 @@ import nbformat
 import pytest
 from PIL import Image
 
-from labkit.course.master import masters, read_course, read_lab
+from labkit.course.files import masters
+from labkit.course.master import read_lab
+from labkit.course.term import read_course
 from labkit.paths import NOTEBOOKS
 from labkit.publishing.running import KERNEL_ENVIRONMENT
 from labkit.publishing.verifying import blemishes, current

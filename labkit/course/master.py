@@ -15,9 +15,9 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from labkit.course.checking import require_format
 from labkit.course.exercises import Exercise, exercise
+from labkit.course.files import masters, shipped_files
 from labkit.data.catalog import catalog
 from labkit.errors import LabkitError, require_count, unknown
-from labkit.paths import NOTEBOOKS
 
 TAGS = ["exercise", "solution", "notes", "slide", "no-slide", "raises-exception", "warns"]
 SETTINGS = ["format", "minutes", "prerequisites", "summary", "files"]
@@ -90,26 +90,6 @@ def located(path: Path, line: int) -> Iterator[None]:
         raise LabkitError(f"{path}:{line}: {error}") from None
 
 
-def masters(folder: Path = NOTEBOOKS) -> list[Path]:
-    """The masters in a course's folder. A Python file with no cells or header is not one."""
-    paths = sorted(folder.glob("[!.]*.py"))
-    return [path for path in paths if re.search(rb"(?m)^# ?%%|^# +labkit:", path.read_bytes())]
-
-
-def read_course(folder: Path) -> list[Lab]:
-    """Every lab in a folder, in the order of their names."""
-    labs = [read_lab(path) for path in masters(folder)]
-    if not labs:
-        raise LabkitError(f"{folder} holds no masters. Make one with: labkit new {folder / 'lab'}")
-    names = [lab.name for lab in labs]
-    for lab in labs:
-        for name in lab.settings["prerequisites"]:
-            if name not in names and not (NOTEBOOKS / f"{name}.py").is_file():
-                with located(lab.path, 1):
-                    raise unknown("prerequisite", name, names)
-    return labs
-
-
 def read_lab(lab: str | Path) -> Lab:
     """Parse a master, given its path, that of its paired notebook, or a bundled lab's name."""
     path = Path(lab).with_suffix(".py") if str(lab).endswith(".ipynb") else Path(lab)
@@ -135,7 +115,7 @@ def read_lab(lab: str | Path) -> Lab:
         with located(path, max(line - 1, 1)):
             cells.append(Cell(cell.cell_type, cell.source, _tags(cell), line))
     with located(path, 1):
-        files = _files(path, cells, settings["files"])
+        files = shipped_files(path, cells, settings)
     cells = _with_exercises(cells, path, has_data=bool(files or _loaded(cells)))
     prose = "\n".join(cell.source for cell in cells if cell.kind == "markdown" and cell.public)
     title = re.search(r"^# +(.*\S)", prose, re.MULTILINE)
@@ -256,27 +236,3 @@ def _is_literal(name: str, cell: Cell) -> bool:
             isinstance(s, ast.Assign) and ast.literal_eval(s.value) is not None for s in last
         )
     return False
-
-
-def _files(path: Path, cells: list[Cell], patterns: list[str]) -> tuple[str, ...]:
-    """The files that the header lists, and the data files that students' cells name."""
-    folder, found = path.parent, set()
-    for pattern in patterns:
-        inside = pattern and not Path(pattern).anchor and ".." not in Path(pattern).parts
-        matches = {file for file in folder.glob(pattern) if file.is_file()} if inside else set()
-        if not matches:
-            raise LabkitError(f"No file in or below the master's folder matches {pattern!r}.")
-        found |= matches
-    text = "\n".join(cell.source for cell in cells if cell.public)
-    for pattern in (r"\w[\w./-]*\.\w+", r"""(?<=["'`])[^"'`\n]+\.\w+(?=["'`])"""):
-        for name in map(Path, re.findall(pattern, text)):
-            with suppress(OSError):  # too long to be a file's name
-                inside = not name.anchor and ".." not in name.parts
-                if inside and name.suffix not in (".py", ".ipynb") and (folder / name).is_file():
-                    found.add(folder / name)
-    private = {
-        m.with_suffix(end)
-        for m in (masters(folder) if patterns else [])
-        for end in (".py", ".ipynb")
-    }
-    return tuple(sorted(file.relative_to(folder).as_posix() for file in found - private))

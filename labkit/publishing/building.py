@@ -8,8 +8,9 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from labkit.course.master import Lab, read_course
+from labkit.course.master import Lab
 from labkit.course.notebooks import as_bytes
+from labkit.course.term import read_course
 from labkit.course.writing import OutputFolder, zipped
 from labkit.data.catalog import is_available, load
 from labkit.data.downloads import DataUnavailableError

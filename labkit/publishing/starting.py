@@ -5,8 +5,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from labkit.course.checking import FORMAT
-from labkit.course.master import Lab, read_course
+from labkit.course.master import Lab
 from labkit.course.notebooks import as_bytes, new_cell, new_notebook
+from labkit.course.term import read_course
 from labkit.course.writing import OutputFolder
 from labkit.errors import listing
 from labkit.paths import NOTEBOOKS

@@ -6,7 +6,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from labkit.course.master import masters, read_lab
+from labkit.course.files import masters
+from labkit.course.master import read_lab
 from labkit.publishing import building, starting
 from labkit.publishing.verifying import blemishes, current
 from tests.course.test_master import PROMPT

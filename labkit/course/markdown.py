@@ -1,0 +1,69 @@
+"""Jupyter's Markdown as HTML that needs no script and no network. Mathematics becomes MathML."""
+
+import re
+from html import escape
+
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
+from mdit_py_plugins.tasklists import tasklists_plugin
+
+_MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
+_MARKDOWN.use(tasklists_plugin).use(gfm_autolink_plugin)
+_MARKDOWN.validateLink = lambda url: not re.match(r"(?i)\s*(java|vb)script:", url)  # type: ignore[method-assign]
+
+_INSIDE = r"(?:\\.|(?!\n[ \t]*\n)[^\\`])+?"  # as in Jupyter, a blank line ends a formula
+_FORMULA = re.compile(
+    rf"""(?P<code>^[ ]*(?P<fence>```+|~~~+)[^`\n]*\n.*?^[ ]*(?P=fence)
+        |(?P<ticks>`+)[^`]+(?P=ticks))
+    |(?P<dollar>\\{{1,2}}\$)
+    |\$\$(?P<display>{_INSIDE})\$\$
+    |\$(?P<inline>{_INSIDE})\$
+    |\\\\\[(?P<brackets>{_INSIDE})\\\\\]
+    |\\\\\((?P<parentheses>{_INSIDE})\\\\\)
+    |(?P<environment>\\begin\{{(?P<name>[a-z]+\*?)\}}{_INSIDE}\\end\{{(?P=name)\}})""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_PLACE = re.compile("\ue000(\\d+)\ue001")  # characters for private use, which no text needs
+_LITERAL = re.compile(r"(<code\b.*?</code>|<pre\b.*?</pre>|<[^<>]*>)", re.DOTALL)
+
+
+def to_html(text: str) -> str:
+    """Render a Markdown cell. HTML in it is kept, so clean the result if a student wrote it.
+
+    Like JupyterLab, this lifts the formulas out first, so that their ``*``, ``_`` and ``|`` are
+    not read as Markdown, and so that they work inside HTML too.
+
+    >>> to_html("*Two* `$`")
+    '<p><em>Two</em> <code>$</code></p>\\n'
+    """
+    formulas: list[re.Match[str]] = []
+
+    def lift(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        formulas.append(found)
+        return f"\ue000{len(formulas) - 1}\ue001"
+
+    def restore(part: str) -> str:
+        if _LITERAL.fullmatch(part):
+            return _PLACE.sub(lambda place: escape(formulas[int(place[1])][0]), part)
+        return _PLACE.sub(lambda place: _mathml(formulas[int(place[1])]), part)
+
+    html = _MARKDOWN.render(_FORMULA.sub(lift, text.replace("\ue000", "")))
+    return "".join(map(restore, _LITERAL.split(html)))
+
+
+def _mathml(formula: re.Match[str]) -> str:
+    if formula["dollar"]:
+        return "$"
+    inline = formula["inline"] or formula["parentheses"]
+    latex = inline or formula["display"] or formula["brackets"] or formula["environment"]
+    # Jupyter numbers no equation, and latex2mathml knows these environments by one name.
+    latex = re.sub(r"\\(begin|end)\{(align|aligned|eqnarray\*?)\}", r"\\\1{align*}", latex)
+    latex = re.sub(r"\\(begin|end)\{equation\*?\}", "", latex)
+    try:
+        mathml = convert(latex, display="inline" if inline else "block")
+    except Exception:  # its errors share no base class
+        return f"<code>{escape(formula[0])}</code>"
+    return re.sub(r"<mi>(?=[a-z]{2,}<)", '<mi style="padding: 0 0.17em">', mathml)  # n log n
