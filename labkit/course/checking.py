@@ -13,7 +13,7 @@ from labkit.course.comparing import BLANK, compare
 from labkit.course.matching import Key
 from labkit.errors import LabkitError, unknown
 
-FORMAT = 1  # of masters, and of the keys in student notebooks
+FORMAT = 2  # of masters, and of the keys in student notebooks
 
 _LOOKS = {  # a symbol as well as a colour, for colour-blind readers
     "right": ("✓", "#009E73"),

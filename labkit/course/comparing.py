@@ -16,9 +16,10 @@ from labkit.course.matching import Key, Match, is_names, match, names, pairings,
 class Verdict:
     """The share of the points earned, from 0 to 1, and what to tell the student."""
 
-    status: str  # right, partial, wrong or blank
+    status: str  # right, partial, wrong, blank or unmarked; grading adds typed and error
     credit: float
     message: str
+    mistake: str = ""  # the hint of the listed mistake that was made
 
 
 RIGHT = Verdict("right", 1.0, "Correct.")

@@ -1,57 +1,17 @@
 """``lk.exercise``: how a master declares an exercise, and how its key is computed."""
 
 import inspect
-import keyword
-import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from string import ascii_lowercase
 from typing import Any
 
 from labkit.course.answers import Plain, kind, plain
 from labkit.course.checking import Feedback, pack
 from labkit.course.comparing import compare, is_choice
-from labkit.course.matching import TOLERANCE, Key, names, reshape
+from labkit.course.declaring import Exercise, declare
+from labkit.course.matching import DIGITS, TOLERANCE, Key, names, reshape
 from labkit.display import number
 from labkit.errors import LabkitError
-
-
-@dataclass(frozen=True)
-class Exercise:
-    """The arguments of ``lk.exercise``, and what the master says around the call."""
-
-    name: str
-    points: float = 1
-    mistakes: dict[str, str] = field(default_factory=dict)  # expression: hint
-    replay: bool | None = None  # never None in a Lab
-    hidden: bool = False
-    choices: list[str] = field(default_factory=list)
-    written: bool = False
-    ordered: bool = False
-    tolerance: float = TOLERANCE
-    number: int = 0
-    title: str = ""
-    prompt: str = ""
-    line: int = 0
-
-    def __post_init__(self) -> None:
-        name, texts = self.name, self.choices
-        if not isinstance(name, str) or not name.isidentifier() or keyword.iskeyword(name):
-            raise LabkitError(
-                f'Give the name of the answer\'s variable, like "slope", not {name!r}.'
-            )
-        for option, value in [("points", self.points), ("tolerance", self.tolerance)]:
-            if type(value) not in (int, float) or not 0 < value < math.inf:
-                raise LabkitError(f"{option} must be a positive number, not {value!r}.")
-        if not isinstance(self.mistakes, dict) or not all(
-            isinstance(text, str) and text for pair in self.mistakes.items() for text in pair
-        ):
-            raise LabkitError('mistakes must look like {"expression": "hint"}, both in quotes.')
-        if not isinstance(texts, list | tuple) or not all(isinstance(t, str) for t in texts):
-            raise LabkitError("choices must be a list of texts.")
-        if len(texts) > len(ascii_lowercase):
-            raise LabkitError("There can be at most 26 choices.")
-        if self.written and (self.mistakes or self.choices or self.replay):
-            raise LabkitError("A written exercise has no mistakes, choices or replay.")
 
 
 def answer_key(exercise: Exercise, variables: dict[str, Any], *, strict: bool = False) -> Key:
@@ -61,7 +21,7 @@ def answer_key(exercise: Exercise, variables: dict[str, Any], *, strict: bool = 
     """
     expected = plain(variables.get(exercise.name))
     mistakes = []
-    for expression, hint in exercise.mistakes.items():
+    for expression, hint, _ in exercise.listed_mistakes:
         try:
             mistakes.append((plain(eval(expression, dict(variables))), hint))
         except Exception as error:
@@ -73,13 +33,22 @@ def answer_key(exercise: Exercise, variables: dict[str, Any], *, strict: bool = 
 def exercise(
     name: str,
     *,
-    points: float = 1,
-    mistakes: dict[str, str] | None = None,
+    points: float | None = None,
+    also: list[str] | None = None,
+    mistakes: dict[str, str | tuple[str, float]] | None = None,
+    hints: list[str] | None = None,
+    compare: str | None = None,
+    rubric: dict[str, float] | None = None,
+    holdout: str | None = None,
+    score: str | None = None,
+    outcome: str | None = None,
     replay: bool | None = None,
     hidden: bool = False,
     choices: list[str] | None = None,
     written: bool = False,
     ordered: bool = False,
+    insist: str | None = None,
+    digits: int = DIGITS,
     tolerance: float = TOLERANCE,
 ) -> Feedback:
     """Declare an exercise, as the last statement of its solution cell in a lab's master.
@@ -97,9 +66,8 @@ def exercise(
     >>> lk.exercise("odds", mistakes={"0.8 / 0.2": "Those are the odds against."})
     odds: 0.25
     """
-    options = (mistakes or {}, replay, hidden, choices or [], written, ordered, tolerance)
-    declared = Exercise(name, points, *options)
-    if written:
+    declared = declare(**locals())
+    if declared.written:
         return Feedback(name, "key", "A written answer, marked by a person.")
     key = answer_key(declared, inspect.currentframe().f_back.f_globals, strict=True)  # type: ignore[union-attr]
     _verify(declared, key)

@@ -21,6 +21,7 @@ REPLAY_NOTICE = (
 
 
 PLACEHOLDER = "*Double-click here and replace this line with your answer.*"
+PLACEHOLDERS = (PLACEHOLDER,)  # any that a student notebook may hold
 
 
 def stored_keys(lab: Lab, executed: NotebookNode) -> dict[str, Key]:

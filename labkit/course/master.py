@@ -14,7 +14,8 @@ import jupytext
 from IPython.core.inputtransformer2 import TransformerManager
 
 from labkit.course.checking import require_format
-from labkit.course.exercises import Exercise, exercise
+from labkit.course.declaring import Exercise, declare
+from labkit.course.exercises import exercise
 from labkit.course.files import masters, shipped_files
 from labkit.data.catalog import catalog
 from labkit.errors import LabkitError, require_count, unknown
@@ -73,6 +74,11 @@ class Lab:
     def downloads(self) -> list[str]:
         """The data sets that it loads and labkit does not ship."""
         return [name for name in _loaded(self.cells) if "url" in catalog().get(name, {})]
+
+    @property
+    def held_out(self) -> tuple[str, ...]:
+        """The files that open models are scored on. They must never reach students."""
+        return tuple(sorted({Path(e.holdout).as_posix() for e in self.exercises if e.holdout}))
 
     def contents(self) -> dict[str, bytes]:
         """Its files' contents, by name."""
@@ -220,10 +226,10 @@ def _declared(call: ast.Call, cell: Cell, has_data: bool) -> Exercise:
         arguments = inspect.signature(exercise).bind(*values, **options).arguments
     except TypeError as error:
         raise LabkitError(f"lk.exercise: {error}.") from None
-    given = {name: value for name, value in arguments.items() if value is not None}
-    declared = Exercise(**given, line=cell.line + call.lineno - 1)
+    declared = declare(**arguments, line=cell.line + call.lineno - 1)
     if declared.replay is None:
-        typed = declared.written or declared.choices or _is_literal(declared.name, cell)
+        exempt = declared.by_hand or declared.holdout or declared.choices
+        typed = exempt or _is_literal(declared.name, cell)
         return replace(declared, replay=has_data and not typed)
     return declared
 

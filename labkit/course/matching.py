@@ -10,6 +10,7 @@ from string import ascii_lowercase
 from labkit.course.answers import Plain, kind
 
 TOLERANCE = 1e-4
+DIGITS = 3
 Pairs = list[tuple[Plain, Plain]]  # given, expected
 
 

@@ -57,7 +57,7 @@ class Run:
     at: tuple[int, int] | None = None  # the cell and statement that started last
     finished: bool = True
     longest: float = 0  # the seconds that the slowest cell took
-    others: list[list[Any]] = field(default_factory=list)  # events of the solution's runs
+    others: list[list[Any]] = field(default_factory=list)  # any further events, unchecked
 
     def record(self, event: Any, cells: int) -> None:
         match event:
@@ -70,7 +70,7 @@ class Run:
                 self.errors.setdefault(cell, (line, message[:500]))
             case ["ran", int(cell)]:
                 self.errors.pop(cell, None)
-            case ["key" | "defines" | "modules" | "warning", *_]:
+            case [str(), *_]:
                 self.others.append(event)
 
     def said(self, kind: str) -> list[list[Any]]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
+from typing import Any
 
 from labkit.course.comparing import BLANK, Verdict, compare
 from labkit.course.exercises import Exercise
@@ -34,10 +35,41 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """What a student gave for one exercise. All of its text is the student's: escape it."""
+
+    variable: str  # the name that was looked for
+    text: str = ""  # the value in one line; empty if there is none
+    group: str = ""  # the same for equal answers
+    cells: list[tuple[int, str]] = field(default_factory=list)  # each one's number and code
+    failure: Failure | None = None  # the error that cost this exercise its points
+    follows: list[str] = field(default_factory=list)  # the wrong answers that it rightly builds on
+    score: float | None = None  # an open model's, on the held-out rows
+    figure: str = ""  # a plot, as a PNG in base64
+
+
+@dataclass(frozen=True)
 class Marks:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     failure: Failure | None = None  # the first
     notes: list[str] = field(default_factory=list)  # for the instructor
+    answers: dict[str, Answer] = field(default_factory=dict)
+    student_id: str | None = None  # given to lk.personal: empty if missing, None if not asked for
+    version: int | None = None  # of the personal data
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Marks":
+        """The reverse of ``dataclasses.asdict``, after a trip through JSON."""
+
+        def failure(owner: dict[str, Any]) -> Failure | None:
+            return owner["failure"] and Failure(**owner["failure"])
+
+        verdicts = {name: Verdict(**verdict) for name, verdict in saved["verdicts"].items()}
+        answers = {
+            name: Answer(**a | {"failure": failure(a), "cells": list(map(tuple, a["cells"]))})
+            for name, a in saved.get("answers", {}).items()
+        }
+        return cls(**saved | {"verdicts": verdicts, "failure": failure(saved), "answers": answers})
 
 
 def mark(cells: dict[int, str], scheme: Scheme, launcher: Launcher, seconds: float) -> Marks:
@@ -71,7 +103,11 @@ def mark(cells: dict[int, str], scheme: Scheme, launcher: Launcher, seconds: flo
     for name, verdict in _replay(job, run, verdicts, slots, scheme, launcher, seconds).items():
         verdicts[name] = verdict
         notes.append(f"`{name}` is right, but did not hold on changed data.")
-    return Marks(verdicts, failures[0] if failures else None, notes)
+    answers = {
+        e.name: Answer(e.name, cells=[(n, code) for n, code in cells.items() if e.name in code])
+        for e in exercises
+    }
+    return Marks(verdicts, failures[0] if failures else None, notes, answers)
 
 
 def _replay(

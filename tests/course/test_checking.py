@@ -51,7 +51,7 @@ def test_a_misspelt_name(notebook):
         (lambda: lk.check("girths", 1), "first code cell"),
         (lambda: lk.check(1, "girths"), "name in quotes"),
         (lambda: load_checks(1, "eJyr"), "was changed"),
-        (lambda: load_checks(2, ""), "Upgrade labkit"),
+        (lambda: load_checks(3, ""), "Upgrade labkit"),
     ],
 )
 def test_misuse_is_explained(call, cause):
