@@ -14,8 +14,9 @@ from labkit.course.files import masters
 from labkit.course.master import read_lab
 from labkit.course.term import read_course
 from labkit.paths import NOTEBOOKS
+from labkit.publishing.pairing import current
 from labkit.publishing.running import KERNEL_ENVIRONMENT
-from labkit.publishing.verifying import blemishes, current
+from labkit.publishing.verifying import blemishes
 from tests.support import HERE, outside_file
 
 
@@ -95,7 +96,7 @@ def test_lab_meets_the_course_standard(lab):
 
 
 def test_every_notebook_has_a_master_and_prerequisites_come_first():
-    labs = read_course(NOTEBOOKS)
+    labs = read_course(NOTEBOOKS).labs
     assert sorted(NOTEBOOKS.glob("*.ipynb")) == [lab.paired for lab in labs]
     for position, lab in enumerate(labs):
         assert set(lab.settings["prerequisites"]) <= {earlier.name for earlier in labs[:position]}

@@ -2,11 +2,15 @@
 
 import re
 from html import escape
+from typing import Any
+from xml.etree.ElementTree import tostring
 
-from latex2mathml.converter import convert
+from latex2mathml.converter import Converter
 from markdown_it import MarkdownIt
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from mdit_py_plugins.tasklists import tasklists_plugin
+
+Macros = dict[str, Any]
 
 _MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
 _MARKDOWN.use(tasklists_plugin).use(gfm_autolink_plugin)
@@ -28,16 +32,18 @@ _PLACE = re.compile("\ue000(\\d+)\ue001")  # characters for private use, which n
 _LITERAL = re.compile(r"(<code\b.*?</code>|<pre\b.*?</pre>|<[^<>]*>)", re.DOTALL)
 
 
-def to_html(text: str) -> str:
+def to_html(text: str, macros: Macros | None = None) -> str:
     """Render a Markdown cell. HTML in it is kept, so clean the result if a student wrote it.
 
     Like JupyterLab, this lifts the formulas out first, so that their ``*``, ``_`` and ``|`` are
-    not read as Markdown, and so that they work inside HTML too.
+    not read as Markdown, and so that they work inside HTML too. Cells that are given the same
+    ``macros``, at first an empty dict, share what ``\\newcommand`` defines.
 
     >>> to_html("*Two* `$`")
     '<p><em>Two</em> <code>$</code></p>\\n'
     """
     formulas: list[re.Match[str]] = []
+    defined = {} if macros is None else macros
 
     def lift(found: re.Match[str]) -> str:
         if found["code"]:
@@ -48,13 +54,13 @@ def to_html(text: str) -> str:
     def restore(part: str) -> str:
         if _LITERAL.fullmatch(part):
             return _PLACE.sub(lambda place: escape(formulas[int(place[1])][0]), part)
-        return _PLACE.sub(lambda place: _mathml(formulas[int(place[1])]), part)
+        return _PLACE.sub(lambda place: _mathml(formulas[int(place[1])], defined), part)
 
     html = _MARKDOWN.render(_FORMULA.sub(lift, text.replace("\ue000", "")))
     return "".join(map(restore, _LITERAL.split(html)))
 
 
-def _mathml(formula: re.Match[str]) -> str:
+def _mathml(formula: re.Match[str], macros: Macros) -> str:
     if formula["dollar"]:
         return "$"
     inline = formula["inline"] or formula["parentheses"]
@@ -62,8 +68,12 @@ def _mathml(formula: re.Match[str]) -> str:
     # Jupyter numbers no equation, and latex2mathml knows these environments by one name.
     latex = re.sub(r"\\(begin|end)\{(align|aligned|eqnarray\*?)\}", r"\\\1{align*}", latex)
     latex = re.sub(r"\\(begin|end)\{equation\*?\}", "", latex)
+    converter = Converter(display="inline" if inline else "block")
+    converter.macros = macros
     try:
-        mathml = convert(latex, display="inline" if inline else "block")
+        tree = converter.convert_to_element(latex)
     except Exception:  # its errors share no base class
         return f"<code>{escape(formula[0])}</code>"
+    # The tree holds symbols as character references. Any other text must stay escaped.
+    mathml = tostring(tree, encoding="unicode", method="html").replace("&amp;#x", "&#x")
     return re.sub(r"<mi>(?=[a-z]{2,}<)", '<mi style="padding: 0 0.17em">', mathml)  # n log n

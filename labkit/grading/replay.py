@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -49,13 +50,14 @@ class Scheme:
         return [e.name for e in self.lab.exercises if e.replay and not self.is_replayed(e.name)]
 
 
-def verify_replay(lab: Lab) -> None:
+def verify_replay(lab: Lab, launcher: Launcher | None = None) -> None:
     """Raise an error unless each solution repeats, and each replayed one changes with the data."""
     if all(exercise.written for exercise in lab.exercises):
         return
-    with Launcher(confined=False) as launcher:  # only the author's own code runs
+    # Only the author's own code runs, so it needs no confinement.
+    with nullcontext(launcher) if launcher else Launcher(confined=False) as running:
         # Grading tries four times as many, so what is found here is all but sure to be found.
-        scheme = make_scheme(lab, launcher, seed=1, wanted=[1] * (len(WANTED) // 4))
+        scheme = make_scheme(lab, running, seed=1, wanted=[1] * (len(WANTED) // 4))
     for exercise in lab.exercises:
         if exercise.name in scheme.unchanged:
             raise LabkitError(

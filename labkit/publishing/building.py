@@ -16,9 +16,10 @@ from labkit.data.catalog import is_available, load
 from labkit.data.downloads import DataUnavailableError
 from labkit.errors import LabkitError
 from labkit.publishing.copies import reading_copy, student_files, walkthrough
+from labkit.publishing.pairing import current
 from labkit.publishing.rendering import cell_html, page
 from labkit.publishing.slides import deck, reveal_files
-from labkit.publishing.verifying import current, verify
+from labkit.publishing.verifying import verify
 
 Built = list[tuple[Lab, NotebookNode]]
 
@@ -33,7 +34,7 @@ def build(
     say: Callable[[str], None] = print,
 ) -> None:
     """Build every master in ``course`` into ``out``. If any is at fault, no output changes."""
-    labs = [lab for lab in read_course(course) if _has_data(lab, say)]
+    labs = [lab for lab in read_course(course).labs if _has_data(lab, say)]
     cache = out / ".labkit" / "executed"
     cache.mkdir(parents=True, exist_ok=True)
 

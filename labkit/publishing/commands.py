@@ -46,10 +46,11 @@ def build(course: Path, out: Path, **options: Any) -> None:
 def verify(labs: tuple[str, ...]) -> None:
     """Run and check a master, and refresh the executed notebook beside it."""
     from labkit.course.master import read_lab
-    from labkit.publishing.verifying import blemishes, refresh
+    from labkit.publishing.pairing import refresh
+    from labkit.publishing.verifying import blemishes, verify
 
     for lab in map(read_lab, labs):
-        if faults := list(blemishes(lab, refresh(lab))):
+        if faults := list(blemishes(lab, refresh(lab, verify, click.echo))):
             raise click.ClickException("\n".join(faults))
         points = sum(exercise.points for exercise in lab.exercises)
         click.echo(f"{lab.name}: verified. {len(lab.exercises)} exercises, {points:g} points.")

@@ -17,7 +17,7 @@ from nbformat import NotebookNode
 from PIL import Image
 
 from labkit.course.master import Lab
-from labkit.course.notebooks import new_cell, new_notebook
+from labkit.course.notebooks import master_notebook
 from labkit.errors import LabkitError, listing
 
 CELL_SECONDS = 300
@@ -27,14 +27,13 @@ KERNEL_ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "TQDM_DISABLE": "1",  # a progress bar would show only on a slow machine
 }
-WARNING_PLACE = r"(?m)^\S.*\.py:\d+: (?=\w*Warning: )"
+WARNING_PLACE = r"(?m)^(<cell>|\S.*\.py):\d+: (?=\w*Warning: )"
+ERROR_LINE = r"(?m)^(?:-+> |Line )(\d+)"  # in IPython's tracebacks, and in labkit's
 
 
-def run(lab: Lab, notebook: NotebookNode, lines: list[int], context: str = "") -> NotebookNode:
-    """Execute the notebook in a scratch folder that holds the lab's files, and return it.
-
-    ``lines`` says where in the master each cell starts, for error messages.
-    """
+def run(lab: Lab) -> NotebookNode:
+    """The master, executed in a scratch folder that holds the lab's files."""
+    notebook, lines = master_notebook(lab), [cell.line for cell in lab.cells]
     started: list[int] = []
     with tempfile.TemporaryDirectory(prefix="labkit-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, "lab")
@@ -59,7 +58,7 @@ def run(lab: Lab, notebook: NotebookNode, lines: list[int], context: str = "") -
         try:
             client.execute(cwd=folder, env=environment, cleanup_kc=True, stderr=subprocess.DEVNULL)
         except CellExecutionError as error:
-            inside = re.search(r"In\[\d+\], line (\d+)", re.sub("\x1b\\[[\\d;]*m", "", str(error)))
+            inside = re.search(ERROR_LINE, re.sub("\x1b\\[[\\d;]*m", "", str(error)))
             line = lines[started[-1]] + (int(inside[1]) - 1 if inside else 0)
             cause = f"{error.ename}: {error.evalue}".removeprefix("LabkitError: ")
             if re.search("FileNotFound|ModuleNotFound|[Nn]o file", cause):
@@ -67,22 +66,16 @@ def run(lab: Lab, notebook: NotebookNode, lines: list[int], context: str = "") -
                     f"\nThe files that students get are: {listing(lab.files) or 'none'}. Another "
                     "must be in or below the master's folder, and under `files:` in its header."
                 )
-            raise LabkitError(f"{lab.path}:{line}: {context}{cause}") from None
+            raise LabkitError(f"{lab.path}:{line}: {cause}") from None
         except (CellTimeoutError, DeadKernelError):
             raise LabkitError(
-                f"{lab.path}:{lines[started[-1]] if started else 1}: {context}This cell "
+                f"{lab.path}:{lines[started[-1]] if started else 1}: This cell "
                 f"crashed Python, or ran for more than {CELL_SECONDS} seconds."
             ) from None
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             _tidy(output)
     return notebook
-
-
-def run_unseen(lab: Lab, cells: list[NotebookNode], lines: list[int], context: str) -> None:
-    """Run cells only to see that they work. Not rendering their figures saves half the time."""
-    quiet = new_cell("code", "get_ipython().display_formatter.active_types = ['text/plain']")
-    run(lab, new_notebook([quiet, *cells], {}), [1, *lines], context)
 
 
 def _tidy(output: NotebookNode) -> None:

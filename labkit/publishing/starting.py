@@ -12,7 +12,7 @@ from labkit.course.writing import OutputFolder
 from labkit.errors import listing
 from labkit.paths import NOTEBOOKS
 from labkit.publishing.copies import student_files
-from labkit.publishing.verifying import current
+from labkit.publishing.pairing import current
 
 START_PAGE = "00-start-here.ipynb"
 TEMPLATE = Path(__file__).parent / "templates" / "start.md"
@@ -22,7 +22,7 @@ def start(folder: Path, course: Path = NOTEBOOKS, say: Callable[[str], None] = p
     """Copy the student labs and a start page to ``folder``, leaving edited files alone."""
     labs = []
     files: dict[str, bytes] = {}
-    for lab in read_course(course):
+    for lab in read_course(course).labs:
         if executed := current(lab, lab.paired):
             labs.append(lab)
             files |= student_files(lab, executed)

@@ -1,79 +1,54 @@
-"""Proving that a master works, and recognising an executed notebook that has been proved."""
+"""Proving that a master works."""
 
 import ast
-import hashlib
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
-import nbformat
 from nbformat import NotebookNode
 
 from labkit.course.handout import stored_keys, student_cells
-from labkit.course.master import Lab
-from labkit.course.notebooks import as_bytes, master_notebook
+from labkit.course.master import Cell, Lab
 from labkit.errors import LabkitError
-
-STAMP = "labkit_verified"
+from labkit.grading.launcher import Launcher
+from labkit.grading.replay import lab_data, verify_replay
+from labkit.grading.runner import Job
+from labkit.publishing.pairing import stamp
+from labkit.publishing.running import CELL_SECONDS, run
 
 
 def verify(lab: Lab) -> NotebookNode:
     """The executed master, if its solutions, mistakes, blank copy and replay all behave."""
-    # Imported here so that a build with nothing to run starts quickly.
-    from labkit.grading.replay import verify_replay
-    from labkit.publishing.running import run, run_unseen
-
     _require_independence(lab)
     _require_portable_paths(lab)
-    # Each lk.exercise call checks its own solution and mistakes as it runs.
-    executed = run(lab, master_notebook(lab), [cell.line for cell in lab.cells])
-    keys = stored_keys(lab, executed)
-    for exercise in lab.exercises:
-        if not exercise.written and exercise.name not in keys:
-            raise LabkitError(f"{lab.path}:{exercise.line}: Remove the ; that hides this output.")
-    blank = student_cells(lab, keys)
-    for cell, made in blank:
-        if cell.exercise and made.cell_type == "code":
-            made.source = made.source.replace("lk.check", "assert lk.check") + ".status == 'blank'"
-    lines = [cell.line for cell, _ in blank]
-    run_unseen(lab, [made for _, made in blank], lines, "With the exercises left blank: ")
-    verify_replay(lab)
-    executed.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
-    executed.metadata[STAMP] = {"cells": _cells_digest(executed), "run": _run_digest(lab, executed)}
+    # The launcher is closed first, which ends the replay early if the kernel finds a fault.
+    with ThreadPoolExecutor(1) as pool, Launcher(confined=False) as launcher:
+        replay = pool.submit(verify_replay, lab, launcher)
+        executed = run(lab)  # each lk.exercise call checks its own solution and mistakes
+        keys = stored_keys(lab, executed)
+        for exercise in lab.exercises:
+            if not exercise.written and exercise.name not in keys:
+                raise LabkitError(
+                    f"{lab.path}:{exercise.line}: Remove the ; that hides this output."
+                )
+        replay.result()
+        _require_blank_copy_runs(lab, student_cells(lab, keys), launcher)
+    stamp(lab, executed)
     return executed
 
 
-def current(lab: Lab, path: Path) -> NotebookNode | None:
-    """The notebook at ``path``, if it is this very master as ``verify`` left it."""
-    notebook = _read(path)
-    if notebook is None or _cells_digest(notebook) != _cells_digest(master_notebook(lab)):
-        return None
-    return (
-        notebook
-        if notebook.metadata.get(STAMP, {}).get("run") == _run_digest(lab, notebook)
-        else None
-    )
-
-
-def refresh(lab: Lab) -> NotebookNode:
-    """Verify the master and write its paired notebook, unless that holds edits of its own."""
-    paired = lab.paired
-    if paired.exists():
-        old = _read(paired)
-        known = [
-            _cells_digest(master_notebook(lab)),
-            old and old.metadata.get(STAMP, {}).get("cells"),
-        ]
-        newer = paired.stat().st_mtime > lab.path.stat().st_mtime
-        if newer and (old is None or _cells_digest(old) not in known):
-            raise LabkitError(
-                f"{paired} has edits that are not in the master. Keep them with "
-                f"`jupytext --sync {paired}`, or delete that notebook."
-            )
-    executed = verify(lab)
-    paired.write_bytes(as_bytes(executed))
-    return executed
+def _require_blank_copy_runs(
+    lab: Lab, cells: list[tuple[Cell, NotebookNode]], launcher: Launcher
+) -> None:
+    code = [(cell, made.source) for cell, made in cells if made.cell_type == "code"]
+    given = [cell.source if cell.public else stub for cell, stub in code]
+    blank = launcher.run(Job(given, lab_data(lab), skippable={}), CELL_SECONDS)
+    for position, (line, message) in blank.errors.items():
+        cell = code[position][0]
+        if "raises-exception" not in cell.tags:
+            where = f"{lab.path}:{cell.line + max(line - 1, 0)}"
+            raise LabkitError(f"{where}: With the exercises left blank: {message}")
 
 
 def blemishes(lab: Lab, executed: NotebookNode) -> Iterator[str]:
@@ -88,28 +63,6 @@ def blemishes(lab: Lab, executed: NotebookNode) -> Iterator[str]:
                 yield f"{place}: The output holds a memory address. End the cell with plt.show()."
         if "raises-exception" in cell.tags and not any("ename" in output for output in outputs):
             yield f"{place}: This cell is tagged raises-exception, but raises nothing."
-
-
-def _read(path: Path) -> NotebookNode | None:
-    try:
-        return nbformat.v4.reads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError, AttributeError, nbformat.ValidationError):
-        return None
-
-
-def _cells_digest(notebook: NotebookNode) -> str:
-    cells = [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
-    return hashlib.sha256(ascii(cells).encode()).hexdigest()[:16]
-
-
-def _run_digest(lab: Lab, notebook: NotebookNode) -> str:
-    """Changes with the cells, the lab's files, or the keys, should someone run cells by hand."""
-    counts = [cell.get("execution_count") for cell in notebook.cells]
-    state = (_cells_digest(notebook), counts, stored_keys(lab, notebook), lab.files)
-    digest = hashlib.sha256(ascii(state).encode())
-    for content in lab.contents().values():
-        digest.update(content)
-    return digest.hexdigest()[:16]
 
 
 def _require_portable_paths(lab: Lab) -> None:

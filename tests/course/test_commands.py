@@ -9,7 +9,8 @@ import pytest
 from labkit.course.files import masters
 from labkit.course.master import read_lab
 from labkit.publishing import building, starting
-from labkit.publishing.verifying import blemishes, current
+from labkit.publishing.pairing import current
+from labkit.publishing.verifying import blemishes
 from tests.course.test_master import PROMPT
 
 IMPORT = "# %%\nimport labkit as lk\n\n"  # the next line is 10
@@ -141,7 +142,7 @@ def test_a_lab_without_its_download_is_skipped(course, master, tmp_path, labkit,
 def test_verify_keeps_edits_made_in_the_paired_notebook(course, labkit):
     edit(course / "trees.ipynb", "That is all.", "An evening's work.")
     os.utime(course / "trees.py", (0, 0))
-    assert "jupytext --sync" in labkit("verify", course / "trees.py").output
+    assert "jupytext --to py:percent" in labkit("verify", course / "trees.py").output
     assert "An evening's work." in (course / "trees.ipynb").read_text(encoding="utf-8")
 
 
