@@ -32,6 +32,7 @@ from .metrics.classes import classify as classify
 from .metrics.classes import confusion as confusion
 from .metrics.coef_tables import coef_table as coef_table
 from .metrics.comparison import compare_models as compare_models
+from .metrics.cross_validation import cross_validate as cross_validate
 from .metrics.curves import calibration as calibration
 from .metrics.curves import threshold_table as threshold_table
 from .metrics.estimators import estimator as estimator

@@ -93,7 +93,7 @@ def bootstrap(
 def ignores_argument(function: Callable[[Any], Any]) -> bool:
     """Whether a function gives a result with no data, as it can only by using some other data."""
     try:
-        return function(None) is not None
+        return function(object()) is not None
     except Exception:  # any failure shows that it reached for its argument
         return False
 

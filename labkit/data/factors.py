@@ -15,8 +15,9 @@ def order_levels(
 ) -> pd.Series:
     """``values`` as an ordered factor, which a model codes by polynomial contrasts.
 
-    ``levels`` lists every value that occurs, lowest first; the default is their present order.
-    With ``ordered=False`` the factor is a plain one, whose reference is the first level.
+    ``levels`` lists every value that occurs, lowest first. Numbers, and a factor that is already
+    ordered, need none. With ``ordered=False`` the factor is a plain one, whose reference is the
+    first level.
 
     >>> import labkit as lk
     >>> health = lk.order_levels(lk.load("nmes1988")["health"], ["poor", "average", "excellent"])
@@ -24,6 +25,12 @@ def order_levels(
     'poor'
     """
     factor = _factor(values)
+    has_order = factor.ordered or factor.categories.dtype.kind in "biufmM"
+    if levels is None and ordered and not has_order:
+        raise LabkitError(
+            f"Words have no order of their own. List the levels, lowest first: lk.order_levels("
+            f"values, [...]). They are {listing(map(repr, factor.categories))}."
+        )
     wanted = factor.categories.tolist() if levels is None else _listed(levels)
     if len(set(wanted)) < len(wanted) or pd.isna(wanted).any():
         raise LabkitError(f"Name each level once, and no missing value, not: {listing(wanted)}.")

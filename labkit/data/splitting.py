@@ -90,17 +90,23 @@ def draw_folds(n: int, k: int, stream: RStream, strata: np.ndarray | None = None
     return by_class.argsort() % k + 1
 
 
+def row_labels(name: str, labels: Any, data: pd.DataFrame) -> pd.Series:
+    """The argument called ``name``, which is a column's name or a label for each row."""
+    if not pd.api.types.is_list_like(labels):
+        require_columns(data, [labels])
+        return data[labels]
+    if np.shape(labels) != (len(data),):
+        raise LabkitError(f"{name} must be one column's name, or a label for each of the rows.")
+    if isinstance(labels, pd.Series) and not labels.index.equals(data.index):
+        raise LabkitError(f"{name} has a different index from the data. Give a column's name.")
+    return pd.Series(labels)
+
+
 def _strata(data: Any, n: int, stratify: Any) -> np.ndarray:
     """A class number for each row. Missing labels form a class of their own."""
-    if not pd.api.types.is_list_like(stratify):
-        require_columns(data, [stratify])
-        stratify = data[stratify]
-    if np.shape(stratify) != (n,):
-        raise LabkitError(f"stratify must be one column's name, or a label for each of {n} rows.")
-    labels = pd.Series(stratify)
-    indexed = isinstance(stratify, pd.Series) and isinstance(data, pd.DataFrame)
-    if indexed and not labels.index.equals(data.index):
-        raise LabkitError("stratify has a different index from the data. Give a column's name.")
+    if not isinstance(data, pd.DataFrame):  # a number of rows has no index to match
+        data, stratify = pd.DataFrame(index=range(n)), getattr(stratify, "array", stratify)
+    labels = row_labels("stratify", stratify, data)
     codes, classes = pd.factorize(labels, use_na_sentinel=False)
     if len(classes) > max(n / 2, 2):
         raise LabkitError(

@@ -12,14 +12,23 @@ from labkit.data.levels import choose_event, used_levels
 from labkit.display import Report, Reported, number, p_value
 from labkit.errors import LabkitError, listing
 from labkit.metrics import inputs
+from labkit.metrics.counts import (
+    class_counts,
+    count_pairs,
+    event_rates,
+    exact_interval,
+    kappa,
+    rates,
+    why_undefined,
+)
 
 
 def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) -> pd.Series:
     """Turn probabilities into classes: the event where the probability is above ``threshold``.
 
-    ``levels`` is the pair (non-event, event). Probabilities from ``fit.predict`` bring their own;
-    for any others it defaults to (0, 1). A DataFrame with one column per class gives each row's
-    most probable class. The result is a categorical Series, missing where the probability is.
+    ``levels`` is the pair (non-event, event). Without it the classes are 0 and 1, where 1 is the
+    event. A DataFrame with one column per class gives each row's most probable class. The result
+    is a categorical Series, missing where the probability is.
 
     >>> import labkit as lk
     >>> lk.classify([0.1, 0.4, None], threshold=0.3, levels=("No", "Yes")).tolist()
@@ -37,16 +46,11 @@ def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) ->
     column = inputs.as_column(probability, "probability")
     numbers = inputs.as_numbers(column, "probability")
     inputs.require_probabilities(numbers)
-    modelled = inputs.model_levels(probability)
-    levels = (modelled or [0, 1]) if levels is None else inputs.as_column(levels, "levels").tolist()
+    levels = [0, 1] if levels is None else inputs.as_column(levels, "levels").tolist()
     if len(levels) != 2 or levels[0] == levels[1]:
         raise LabkitError(f"levels must be two labels, (non-event, event), not {levels!r}.")
-    if modelled and levels == modelled[::-1]:
-        raise inputs.other_event(modelled[1], levels[1])
-    codes = (numbers > float(threshold)).astype(np.int8) - np.isnan(numbers)
-    classes = pd.Series(pd.Categorical.from_codes(codes, levels), column.index, name="predicted")
-    classes.attrs["levels"] = tuple(levels)
-    return classes
+    codes = np.select([numbers > float(threshold), numbers <= float(threshold)], [1, 0], -1)
+    return pd.Series(pd.Categorical.from_codes(codes, levels), column.index, name="predicted")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -91,8 +95,10 @@ class Confusion(Reported):
 def confusion(truth: Any, predicted: Any, event: Any = None) -> Confusion:
     """Count predicted classes against true ones, with all that caret's confusionMatrix reports.
 
-    ``event`` is the class that counts as positive: by default the model's event if ``predicted``
-    comes from ``classify``, or else the second level. The result has:
+    ``event`` is the class that counts as positive: by default the truth's second level. The 0
+    and 1 of ``classify`` stand for the truth's first and second levels; for a model of the first,
+    give ``classify`` its ``levels``. If you leave ``event`` out and the predictions are plainly
+    the wrong way round, an error asks for it. The result has:
 
     - ``table``: the counts, with predictions in rows and the truth in columns.
     - ``metrics``: accuracy with its exact 95% interval (``accuracy_low``, ``accuracy_high``),
@@ -118,62 +124,44 @@ def confusion(truth: Any, predicted: Any, event: Any = None) -> Confusion:
     actual, called = inputs.as_classes(truth, "truth"), inputs.as_classes(predicted, "predicted")
     inputs.require_same_rows(truth, predicted)
     rows = inputs.complete_rows((actual.codes >= 0) & (called.codes >= 0))
-    levels, event = _levels_and_event(actual, called, predicted, event)
-    k = len(levels)
-    cells = inputs.recode(called, levels).astype(np.intp) * k + inputs.recode(actual, levels)
-    counts = np.bincount(cells[rows], minlength=k * k).reshape(k, k)
-
-    tp, n = counts.diagonal(), int(counts.sum())
-    fp, fn = counts.sum(axis=1) - tp, counts.sum(axis=0) - tp
-    by_class = {"tp": tp, "fp": fp, "fn": fn, "tn": n - tp - fp - fn}
-    each = rates(**by_class)
-    metrics = _overall(counts) | {
-        name: values.mean() if event is None else values[levels.index(event)]
-        for name, values in each.items()
-    }
-    subject = "one of the classes" if event is None else repr(event)
+    offered = called.categories.tolist() if _is_categorical(predicted) else []
+    unlabelled = offered == [0, 1]  # from classify with no levels
+    renamed = unlabelled and len(classes := _classes(actual)) == 2 and set(classes) != {0, 1}
+    if renamed:
+        called = called.rename_categories(classes)
+    levels = _levels(actual, called, predicted, event)
+    true, guessed = inputs.recode(actual, levels)[rows], inputs.recode(called, levels)[rows]
+    if len(levels) == 2:
+        is_reversed = inputs.is_reversed(true == 1, guessed)
+        if event is None and (is_reversed or offered == levels[::-1]):
+            raise _which_class(levels)
+        event = choose_event(levels, event)
+        # With the first level as the event, a 1 could stand for either class.
+        if event == levels[0] and unlabelled and (renamed or is_reversed):
+            raise _which_class(levels)
+    counts = count_pairs(true, guessed, len(levels))
+    by_class = class_counts(counts)
+    metrics = _overall(counts) | event_rates(counts, levels, event)
     names = pd.Index(levels)
     return Confusion(
         table=pd.DataFrame(counts, names.rename("predicted"), names.rename("truth")),
         metrics=pd.Series(metrics),
-        by_class=pd.DataFrame(by_class | each, names),
+        by_class=pd.DataFrame(by_class | rates(**by_class), names),
         event=event,
-        n_missing=len(actual) - n,
-        undefined={
-            name: WHY_UNDEFINED[name].format(subject)
-            for name, value in metrics.items()
-            if np.isnan(value)
-        },
+        n_missing=len(actual) - len(true),
+        undefined=why_undefined(metrics, event),
     )
 
 
-WHY_UNDEFINED = {
-    "kappa": "the truth and the predictions are all one class",
-    "mcnemar_p_value": "two classes are never mistaken for each other",
-    **dict.fromkeys(["sensitivity", "recall"], "no row is truly {}"),
-    "specificity": "every row is truly {}",
-    **dict.fromkeys(["pos_pred_value", "precision"], "no row is predicted {}"),
-    "neg_pred_value": "every row is predicted {}",
-    "f1": "it needs both precision and recall",
-    "balanced_accuracy": "it needs both sensitivity and specificity",
-}
-
-
-def _levels_and_event(
+def _levels(
     actual: pd.Categorical, called: pd.Categorical, predicted: Any, event: Any
-) -> tuple[list[Any], Any]:
-    """The classes of the table, in the truth's order, and the event if there are two."""
+) -> list[Any]:
+    """The classes of the table, in the truth's order."""
     true, guessed = used_levels(actual), used_levels(called)
     declared, offered = actual.categories.tolist(), called.categories.tolist()
-    categorical = isinstance(getattr(predicted, "dtype", None), pd.CategoricalDtype)
-    modelled = inputs.model_levels(predicted)
-    if modelled == [1, 0] and not categorical:  # `probability > 0.5` is then True for class 0
-        raise LabkitError(f"This model's event is {modelled[1]!r}: get its classes by lk.classify.")
-    modelled = modelled if categorical else None
-
     # A small test set may lack a class that is predicted. Any other stray label is a mistake.
     if not set(guessed) <= set(declared):
-        if set(true) <= set(offered) and (categorical or len(offered) == 2):
+        if set(true) <= set(offered) and (_is_categorical(predicted) or len(offered) == 2):
             declared = offered
         elif set(true + guessed) <= {0, 1}:
             declared = inputs.two_levels(true, [], None)
@@ -185,45 +173,32 @@ def _levels_and_event(
                 "merely absent from these rows, make the truth a categorical that declares it."
             )
     levels = [level for level in declared if level in true or level in guessed]
-    if len(levels) > 2 and event is None and not modelled:
-        return levels, None
-    levels = inputs.two_levels(levels, declared if len(declared) == 2 else offered, event)
-    return levels, choose_event(levels, modelled[1] if modelled and event is None else event)
+    if len(levels) > 2 and event is None and not (_is_categorical(predicted) and len(offered) == 2):
+        return levels
+    return inputs.two_levels(levels, declared if len(declared) == 2 else offered, event)
 
 
-def rates(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray, tn: np.ndarray) -> dict[str, np.ndarray]:
-    """The metrics of one class against the rest, from arrays of counts. 0/0 is NaN."""
-    n = tp + fp + fn + tn
-    with np.errstate(invalid="ignore"):
-        recall, specificity, precision = tp / (tp + fn), tn / (tn + fp), tp / (tp + fp)
-        return {
-            "sensitivity": recall,
-            "specificity": specificity,
-            "pos_pred_value": precision,
-            "neg_pred_value": tn / (tn + fn),
-            "precision": precision,
-            "recall": recall,
-            "f1": np.where(np.isnan(precision + recall), np.nan, 2 * tp / (2 * tp + fp + fn)),
-            "prevalence": (tp + fn) / n,
-            "detection_rate": tp / n,
-            "detection_prevalence": (tp + fp) / n,
-            "balanced_accuracy": (recall + specificity) / 2,
-        }
+def _classes(truth: pd.Categorical) -> list[Any]:
+    return truth.categories.tolist() if len(truth.categories) == 2 else used_levels(truth)
 
 
-def exact_interval(successes: Any, trials: Any) -> tuple[Any, Any]:
-    """Clopper and Pearson's 95% interval for a proportion, as R's binom.test gives it."""
-    failures = trials - successes
-    low = np.where(successes > 0, special.betaincinv(successes, failures + 1, 0.025), 0.0)
-    high = np.where(failures > 0, special.betaincinv(successes + 1, failures, 0.975), 1.0)
-    return low, high
+def _is_categorical(values: Any) -> bool:
+    return isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
+
+
+def _which_class(levels: list[Any]) -> LabkitError:
+    first, second = levels
+    return LabkitError(
+        f"It is not clear whether these predictions come from the probability of {first!r} or of "
+        f"{second!r}. Say so in lk.classify(probability, levels=(other_class, that_class)), and "
+        f"give lk.confusion event={first!r} or event={second!r}."
+    )
 
 
 def _overall(counts: np.ndarray) -> dict[str, float]:
     """The metrics that do not depend on which class is the event."""
     n, right = counts.sum(), counts.trace()
-    true_share, called_share = counts.sum(axis=0) / n, counts.sum(axis=1) / n
-    chance, commonest = true_share @ called_share, true_share.max()
+    commonest = counts.sum(axis=0).max() / n
     low, high = exact_interval(right, n)
     pairs = np.triu_indices(len(counts), 1)
     gaps, mistakes = np.abs(counts - counts.T)[pairs], (counts + counts.T)[pairs]
@@ -236,6 +211,6 @@ def _overall(counts: np.ndarray) -> dict[str, float]:
             "accuracy_high": float(high),
             "no_information_rate": commonest,
             "accuracy_p_value": special.bdtrc(right - 1, n, commonest),
-            "kappa": (right / n - chance) / (1 - chance),
+            "kappa": kappa(counts),
             "mcnemar_p_value": special.chdtrc(len(gaps), (gaps**2 / mistakes).sum()),
         }

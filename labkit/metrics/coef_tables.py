@@ -12,7 +12,8 @@ import pandas as pd
 from labkit.display import Report, Reported, number
 from labkit.errors import require_count
 from labkit.inference.tables import glance, tidy
-from labkit.metrics.comparison import final_model, named, why_aic_differs
+from labkit.metrics.comparison import named, why_aic_differs
+from labkit.metrics.held_out import final_model
 from labkit.models.fit import Fit
 
 FIGURES = {"r_squared": "R²", "adj_r_squared": "Adjusted R²", "aic": "AIC", "bic": "BIC"}

@@ -7,15 +7,12 @@ import pandas as pd
 
 from labkit.errors import LabkitError, require_choice, require_count
 from labkit.metrics import inputs
-from labkit.metrics.classes import exact_interval, rates
+from labkit.metrics.counts import exact_interval, rates
 
 
-def captioned(table: pd.DataFrame, event: Any, n_missing: int) -> pd.DataFrame:
+def captioned(table: pd.DataFrame, event: Any, n_missing: int, *more: str) -> pd.DataFrame:
     """Name the event and the rows left out in the table's corner, where both always print."""
-    notes = ["" if event is None else f"event: {event}", inputs.left_out(n_missing)]
-    table.columns.name = "; ".join(filter(None, notes)) or None
-    table.attrs.update(event=event, n_missing=n_missing)
-    return table
+    return table.rename_axis(columns=inputs.caption(event, n_missing, *more) or None)
 
 
 def _counts(happened: np.ndarray, scores: np.ndarray, cuts: np.ndarray) -> dict[str, np.ndarray]:
@@ -42,40 +39,17 @@ def threshold_table(
     0.3         2   1          1.0
     0.5         1   1          0.5
     """
-    happened, numbers, event, dropped = inputs.binary_outcomes(truth, probability, event)
+    rows = inputs.binary_outcomes(truth, probability, event)
     cuts = np.arange(1, 20) / 20 if thresholds is None else np.atleast_1d(thresholds)
     if cuts.ndim != 1 or cuts.dtype.kind not in "fi" or not ((cuts >= 0) & (cuts <= 1)).all():
         raise LabkitError(f"thresholds must be probabilities from 0 to 1, not {thresholds!r}.")
-    counts = _counts(happened, numbers, cuts)
+    counts = _counts(rows.happened, rows.of_event, cuts)
     each = rates(**counts)
-    columns = counts | {"accuracy": (counts["tp"] + counts["tn"]) / len(numbers)}
+    columns = counts | {"accuracy": (counts["tp"] + counts["tn"]) / len(rows.codes)}
     for name in ("sensitivity", "specificity", "precision", "f1", "balanced_accuracy"):
         columns[name] = each[name]
-    return captioned(pd.DataFrame(columns, pd.Index(cuts, name="threshold")), event, dropped)
-
-
-def curve(truth: Any, score: Any, event: Any = None) -> pd.DataFrame:
-    """The points of the ROC and precision-recall curves, from the strictest threshold down.
-
-    Its ``attrs`` hold the event, its prevalence, the AUC and the average precision.
-    """
-    happened, numbers, event, dropped = inputs.binary_outcomes(truth, score, event, any_score=True)
-    if happened.all() or not happened.any():
-        raise LabkitError("The truth has only one class, and a curve needs rows of both.")
-    counts = _counts(happened, numbers, np.unique(numbers))
-    tp = np.append(counts["tp"][::-1], happened.sum())
-    fp = np.append(counts["fp"][::-1], (~happened).sum())
-    recall, false_alarms = tp / tp[-1], fp / fp[-1]
-    precision = np.append(np.nan, tp[1:] / (tp[1:] + fp[1:]))
-    points = pd.DataFrame(
-        {"false_positive_rate": false_alarms, "recall": recall, "precision": precision}, copy=False
-    )
-    points.attrs.update(
-        prevalence=happened.mean(),
-        auc=np.trapezoid(recall, false_alarms),
-        average_precision=np.diff(recall) @ precision[1:],
-    )
-    return captioned(points, event, dropped)
+    table = pd.DataFrame(columns, pd.Index(cuts, name="threshold"))
+    return captioned(table, rows.event, rows.n_missing)
 
 
 def calibration(
@@ -99,24 +73,14 @@ def calibration(
     require_choice("strategy", strategy, ("uniform", "quantile"))
     if bins > 10_000:
         raise LabkitError(f"bins can be at most 10,000, not {bins:,}. Ten is usual.")
-    happened, numbers, event, dropped = inputs.binary_outcomes(truth, probability, event)
-    ordered = np.sort(numbers)
+    rows = inputs.binary_outcomes(truth, probability, event)
     edges = np.arange(bins + 1) / bins
     if strategy == "quantile":
-        edges = np.quantile(ordered, edges)
-    ends = ordered.searchsorted(edges[1:], "right")
-    sizes = np.diff(ends, prepend=0)
-    events = np.sort(numbers.compress(happened)).searchsorted(edges[1:], "right")
-    filled = sizes > 0
-    sizes, events = sizes[filled], np.diff(events, prepend=0)[filled]
-    conf_low, conf_high = exact_interval(events, sizes)
-    columns = {
-        "low": edges[:-1][filled],
-        "high": edges[1:][filled],
-        "n": sizes,
-        "predicted": np.add.reduceat(ordered, ends[filled] - sizes) / sizes,
-        "observed": events / sizes,
-        "conf_low": conf_low,
-        "conf_high": conf_high,
-    }
-    return captioned(pd.DataFrame(columns), event, dropped)
+        edges = np.quantile(rows.of_event, edges)
+    pairs = pd.DataFrame({"predicted": rows.of_event, "observed": rows.happened})
+    groups = pairs.groupby(edges[1:].searchsorted(rows.of_event))
+    table, sizes = groups.mean(), groups.size()
+    low, high = exact_interval(groups["observed"].sum(), sizes)
+    limits = pd.DataFrame({"low": edges[table.index], "high": edges[table.index + 1], "n": sizes})
+    table = limits.join(table).assign(conf_low=low, conf_high=high)
+    return captioned(table.reset_index(drop=True), rows.event, rows.n_missing)

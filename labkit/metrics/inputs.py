@@ -1,7 +1,7 @@
 """Pairing the truth with predictions, and refusing pairs that do not belong together."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from labkit.data.levels import as_factor, choose_event, is_numeric, used_levels
 from labkit.errors import LabkitError, listing
 
 MOST_CLASSES = 1000
-ZERO_ONE = pd.CategoricalDtype([0, 1])
 
 
 def as_column(values: Any, name: str) -> pd.Series:
@@ -45,11 +44,11 @@ def require_same_rows(truth: Any, predicted: Any) -> None:
         )
 
 
-def complete_rows(present: np.ndarray) -> np.ndarray | slice:
-    """The selector for the rows to score: a slice, which copies nothing, if that is all of them."""
+def complete_rows(present: np.ndarray) -> np.ndarray:
+    """The rows to score, of which there must be some."""
     if not present.any():
         raise LabkitError("No row has both a true value and a prediction: nothing can be scored.")
-    return slice(None) if present.all() else present
+    return present
 
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
@@ -89,12 +88,8 @@ def class_probabilities(table: pd.DataFrame) -> np.ndarray:
 def as_classes(values: Any, name: str) -> pd.Categorical:
     """A column of class labels as a categorical."""
     column = as_column(values, name)
-    raw = column.to_numpy() if column.dtype == int else np.empty(0)
-    if len(raw) and raw.min() >= 0 and raw.max() <= 1:  # the commonest labels are their own codes
-        return pd.Categorical.from_codes(raw, dtype=ZERO_ONE, validate=False)
-    few = column.dtype == "category" or len(column.iloc[:10_000].unique()) <= MOST_CLASSES
-    if few and len((classes := as_factor(column)).categories) <= MOST_CLASSES:
-        return classes
+    if column.nunique() <= MOST_CLASSES:
+        return as_factor(column)
     raise LabkitError(
         f"{name} has over {MOST_CLASSES:,} distinct values, so they are not classes. The truth "
         "comes first; lk.classify turns probabilities into classes; lk.rmse scores numbers."
@@ -112,7 +107,7 @@ def recode(classes: pd.Categorical, levels: Sequence[Any]) -> np.ndarray:
             "and drop the rows of any other class."
         )
     codes = [position.get(level, -1) for level in classes.categories]
-    return np.array([*codes, -1], dtype=np.int16).take(classes.codes)
+    return np.array([*codes, -1], dtype=int).take(classes.codes)
 
 
 def two_levels(found: list[Any], declared: list[Any], event: Any) -> list[Any]:
@@ -134,42 +129,87 @@ def two_levels(found: list[Any], declared: list[Any], event: Any) -> list[Any]:
     return [found[0], event]
 
 
-def model_levels(predictions: Any) -> list[Any] | None:
-    """The (non-event, event) that ``fit.predict`` or ``classify`` attached, if there is one."""
-    notes = getattr(predictions, "attrs", {})
-    if "total" in notes and predictions.ndim == 1 and predictions.dtype.kind == "f":
-        now, then = predictions.sum(), notes["total"]
-        if math.isclose(now, predictions.count() - then) and not math.isclose(now, then):
-            return None  # these are 1 - p, which speak for the other class
-    return list(notes["levels"]) if "levels" in notes else None
+def is_reversed(happened: np.ndarray, numbers: np.ndarray, *, ranks_only: bool = False) -> bool:
+    """Whether the numbers plainly speak for the other class, by more than two standard errors.
+
+    Scores do if they are lower where the event happened. Probabilities and 0/1 classes do if they
+    lie nearer to what did not happen, unless they are also higher where the event happened, as
+    they are with a low threshold.
+    """
+    association = 0.0
+    if happened.std() > 0 and numbers.std() > 0:
+        association = np.corrcoef(happened, numbers)[0, 1] * np.sqrt(len(numbers))
+    if ranks_only:
+        return association < -2
+    excess = np.abs(happened - numbers) - 0.5
+    return association < 2 and excess.sum() > 2 * np.linalg.norm(excess)
 
 
-def other_event(modelled: Any, asked: Any) -> LabkitError:
-    """The error for probabilities of one class that are offered as those of the other."""
-    return LabkitError(
-        f"These came from a model of the probability of {modelled!r}, not of {asked!r}. "
-        f"Fit it with event={asked!r}, or pass (1 - probability).to_numpy()."
-    )
+@dataclass(frozen=True)
+class Outcomes:
+    """The complete rows: each one's true class, and what was predicted for every class."""
+
+    codes: np.ndarray  # (n,) positions among the levels
+    probabilities: np.ndarray  # (n, levels)
+    levels: list[Any]  # if there is an event, it is the second of two
+    event: Any
+    n_missing: int
+    weights: np.ndarray | None = None
+
+    @property
+    def happened(self) -> np.ndarray:
+        return self.codes == 1
+
+    @property
+    def of_event(self) -> np.ndarray:
+        return self.probabilities[:, 1]
+
+
+def outcomes(truth: Any, probability: Any, event: Any, *, ranks_only: bool = False) -> Outcomes:
+    """Pair the truth with the event's probabilities, or with a table of every class's."""
+    if not isinstance(probability, pd.DataFrame):
+        return binary_outcomes(truth, probability, event, ranks_only=ranks_only)
+    if event is not None:
+        raise LabkitError("With event=, pass that class's column of probabilities, not a table.")
+    numbers, levels = class_probabilities(probability), probability.columns.tolist()
+    codes = recode(as_classes(truth, "truth"), levels)
+    require_same_rows(truth, probability)
+    rows = complete_rows((codes >= 0) & ~np.isnan(numbers).any(axis=1))
+    return Outcomes(codes[rows], numbers[rows], levels, None, int((~rows).sum()))
 
 
 def binary_outcomes(
-    truth: Any, probability: Any, event: Any, *, any_score: bool = False
-) -> tuple[np.ndarray, np.ndarray, Any, int]:
-    """Whether each complete row is an event, its probability, the event, and the rows dropped."""
+    truth: Any, probability: Any, event: Any, *, ranks_only: bool = False
+) -> Outcomes:
+    """Pair the truth with the event's probabilities or, with ``ranks_only``, any scores."""
     numbers, classes = as_numbers(probability, "probability"), as_classes(truth, "truth")
     require_same_rows(truth, probability)
-    if not any_score:
+    if ranks_only:
+        numbers = numbers.clip(-1e100, 1e100)  # infinite log-odds keep their rank
+    else:
         require_probabilities(numbers)
     rows = complete_rows((classes.codes >= 0) & ~np.isnan(numbers))
-    modelled = model_levels(probability)
-    levels = modelled or two_levels(used_levels(classes), classes.categories.tolist(), event)
-    event = choose_event(levels, event)
-    if modelled and event != modelled[1]:
-        raise other_event(modelled[1], event)
-    happened = recode(classes, levels)[rows] == levels.index(event)
-    return happened, numbers[rows], event, len(numbers) - len(happened)
+    levels = two_levels(used_levels(classes), classes.categories.tolist(), event)
+    if choose_event(levels, event) == levels[0]:
+        levels = levels[::-1]
+    codes, numbers = recode(classes, levels)[rows], numbers[rows]
+    if event is None and is_reversed(codes == 1, numbers, ranks_only=ranks_only):
+        raise LabkitError(
+            f"These numbers seem to predict {levels[0]!r}, but the event is the second level, "
+            f"{levels[1]!r}, unless you name another. Say which class they predict: "
+            f"event={levels[0]!r} or event={levels[1]!r}."
+        )
+    both = np.column_stack([1 - numbers, numbers])
+    return Outcomes(codes, both, levels, levels[1], int((~rows).sum()))
+
+
+def caption(event: Any, n_missing: int, *more: str) -> str:
+    """What is shown with every result: its event, and how many rows were left out."""
+    notes = ["" if event is None else f"event: {event}", left_out(n_missing), *more]
+    return "; ".join(filter(None, notes))
 
 
 def left_out(count: int) -> str:
     """The note that goes with a score when rows were dropped."""
-    return f"{count:,} row{'s' * (count > 1)} with a missing value left out" if count else ""
+    rows = "1 row" if count == 1 else f"{count:,} rows"
+    return f"{rows} with a missing value left out" if count else ""

@@ -4,11 +4,11 @@ from itertools import permutations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from labkit.display import number
 from labkit.errors import LabkitError
 from labkit.metrics import inputs
+from labkit.metrics.inputs import Outcomes
 
 
 class Score(float):
@@ -19,8 +19,7 @@ class Score(float):
     reason: str = ""
 
     def __repr__(self) -> str:
-        event = "" if self.event is None else f"event: {self.event}"
-        notes = "; ".join(filter(None, [event, inputs.left_out(self.n_missing), self.reason]))
+        notes = inputs.caption(self.event, self.n_missing, self.reason)
         return number(float(self)) + (f" ({notes})" if notes else "")
 
 
@@ -31,35 +30,14 @@ def _score(value: Any, event: Any, n_missing: int, reason: str = "") -> Score:
     return score
 
 
-def _class_outcomes(
-    truth: Any, table: pd.DataFrame, event: Any
-) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each complete row's true column and its probabilities, and the number of rows dropped."""
-    if event is not None:
-        raise LabkitError("With event=, pass that class's column of probabilities, not a table.")
-    numbers = inputs.class_probabilities(table)
-    codes = inputs.recode(inputs.as_classes(truth, "truth"), table.columns.tolist())
-    inputs.require_same_rows(truth, table)
-    rows = inputs.complete_rows((codes >= 0) & ~np.isnan(numbers).any(axis=1))
-    return codes[rows], numbers[rows], len(codes) - len(codes[rows])
-
-
-def _share_ranked_higher(events: np.ndarray, others: np.ndarray) -> float:
-    """The share of (event, other) pairs in which the event scores higher. A tie counts half."""
-    if not (len(events) and len(others)):
-        return np.nan
-    events, others = np.sort(events), np.sort(others)
-    twice = others.searchsorted(events, "left").sum() + others.searchsorted(events, "right").sum()
-    return twice / (2 * len(events) * len(others))
-
-
 def auc(truth: Any, probability: Any, event: Any = None) -> Score:
     """The area under the ROC curve: the chance that an event outranks a non-event.
 
     ``probability`` is that of the event, or any score that rises with it. Ties count half, and a
-    result under 0.5 is never flipped. ``event`` defaults to the model's event if the probabilities
-    come from ``fit.predict``, or else to the second level of ``truth``. A DataFrame with one
-    column per class gives Hand and Till's mean over the pairs of classes that occur.
+    result under 0.5 is never flipped. ``event`` is the class that the numbers predict, by default
+    the second level of ``truth``. If you leave it out and they plainly predict the other class,
+    an error asks for it. A DataFrame with one column per class gives Hand and Till's mean over
+    the pairs of classes that occur.
 
     The result is a float that shows its event and the number of incomplete rows left out. With
     only one class in ``truth`` it is NaN, and says so.
@@ -68,20 +46,21 @@ def auc(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.auc(["No", "No", "Yes", "Yes"], [0.1, 0.6, 0.4, 0.9])
     0.75 (event: Yes)
     """
-    if isinstance(probability, pd.DataFrame):
-        codes, numbers, dropped = _class_outcomes(truth, probability, event)
-        groups = {code: numbers[codes == code] for code in np.unique(codes)}
-        areas = [
-            _share_ranked_higher(groups[a][:, a], groups[b][:, a])
-            for a, b in permutations(groups, 2)
-        ]
-        area = float(np.mean(areas or np.nan))
-    else:
-        happened, numbers, event, dropped = inputs.binary_outcomes(
-            truth, probability, event, any_score=True
-        )
-        area = _share_ranked_higher(numbers.compress(happened), numbers.compress(~happened))
-    return _score(area, event, dropped, "the truth has only one class")
+    return auc_of(inputs.outcomes(truth, probability, event, ranks_only=True))
+
+
+def auc_of(rows: Outcomes) -> Score:
+    from sklearn.metrics import roc_auc_score
+
+    areas = []
+    for one, other in permutations(np.unique(rows.codes), 2):
+        if rows.event is None or one == 1:
+            pair = np.isin(rows.codes, [one, other])
+            weights = None if rows.weights is None else rows.weights[pair]
+            truth, scores = rows.codes[pair] == one, rows.probabilities[pair, one]
+            areas.append(roc_auc_score(truth, scores, sample_weight=weights))
+    area = np.mean(areas) if areas else np.nan
+    return _score(area, rows.event, rows.n_missing, "the truth has only one class")
 
 
 def log_loss(truth: Any, probability: Any, event: Any = None) -> Score:
@@ -94,15 +73,15 @@ def log_loss(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.log_loss([0, 1], [0.5, 0.5])
     0.6931 (event: 1)
     """
-    if isinstance(probability, pd.DataFrame):
-        codes, numbers, dropped = _class_outcomes(truth, probability, event)
-        given = numbers[np.arange(len(codes)), codes]
-    else:
-        happened, numbers, event, dropped = inputs.binary_outcomes(truth, probability, event)
-        given = np.abs(~happened - numbers)
+    return log_loss_of(inputs.outcomes(truth, probability, event))
+
+
+def log_loss_of(rows: Outcomes) -> Score:
+    given = rows.probabilities[np.arange(len(rows.codes)), rows.codes]
     with np.errstate(divide="ignore"):
-        loss = -np.log(given).mean()
-    return _score(loss, event, dropped, "something that happened was given probability 0")
+        loss = np.average(-np.log(given), weights=rows.weights)
+    reason = "something that happened was given probability 0"
+    return _score(loss, rows.event, rows.n_missing, reason)
 
 
 def brier(truth: Any, probability: Any, event: Any = None) -> Score:
@@ -115,14 +94,13 @@ def brier(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.brier([0, 1, 1], [0.2, 0.6, None])
     0.1 (event: 1; 1 row with a missing value left out)
     """
-    if isinstance(probability, pd.DataFrame):
-        codes, numbers, dropped = _class_outcomes(truth, probability, event)
-        gaps = numbers - (codes[:, None] == np.arange(numbers.shape[1]))
-        gaps = gaps[:, 1] if numbers.shape[1] == 2 else gaps
-    else:
-        happened, numbers, event, dropped = inputs.binary_outcomes(truth, probability, event)
-        gaps = numbers - happened
-    return _score(np.vdot(gaps, gaps) / len(gaps), event, dropped)
+    return brier_of(inputs.outcomes(truth, probability, event))
+
+
+def brier_of(rows: Outcomes) -> Score:
+    squares = (rows.probabilities - np.eye(len(rows.levels))[rows.codes]) ** 2
+    by_row = squares[:, 1] if len(rows.levels) == 2 else squares.sum(axis=1)
+    return _score(np.average(by_row, weights=rows.weights), rows.event, rows.n_missing)
 
 
 def rmse(truth: Any, predicted: Any) -> Score:
@@ -134,11 +112,16 @@ def rmse(truth: Any, predicted: Any) -> Score:
     >>> lk.rmse([10, 20], [13, 16])
     3.536
     """
+    errors = prediction_errors(truth, predicted)
+    rows = inputs.complete_rows(~np.isnan(errors))
+    value = np.sqrt(np.mean(errors[rows] ** 2))
+    return _score(value, None, int((~rows).sum()), "a prediction is infinite")
+
+
+def prediction_errors(truth: Any, predicted: Any) -> np.ndarray:
+    """The truth less the predictions, NaN where either is missing."""
     actual, guessed = inputs.as_numbers(truth, "truth"), inputs.as_numbers(predicted, "predicted")
     inputs.require_same_rows(truth, predicted)
     if np.isinf(actual).any():
         raise LabkitError("The truth has infinite values, such as log(0). Drop or correct them.")
-    errors = actual - guessed
-    errors = errors[inputs.complete_rows(~np.isnan(errors))]
-    value = np.sqrt(errors @ errors / len(errors))
-    return _score(value, None, len(actual) - len(errors), "a prediction is infinite")
+    return actual - guessed

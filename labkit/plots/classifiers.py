@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
 from labkit.errors import LabkitError, require_columns
-from labkit.metrics import curves, inputs
+from labkit.metrics import curves, inputs, scores
 from labkit.metrics.classes import Confusion
 from labkit.plots.style import GREY, LINE_STYLES, MARKERS, PALETTE, axes, literal
 
@@ -42,7 +43,7 @@ def confusion(result: Confusion, ax: Axes | None = None) -> Axes:
     ax.set_yticks(ticks, labels)
     ax.spines[:].set_visible(False)
     ax.set(xlabel="Truth (shaded by share of the column)", ylabel="Predicted")
-    ax.set_title(_title("Confusion matrix", result.event, result.n_missing))
+    ax.set_title(_title("Confusion matrix", inputs.caption(result.event, result.n_missing)))
     return ax
 
 
@@ -56,15 +57,15 @@ def roc(truth: Any, probability: Any, ax: Axes | None = None, *, event: Any = No
     >>> lk.plots.roc([0, 0, 1, 1], {"full": [0.1, 0.6, 0.4, 0.9]}).get_title()
     'ROC curve (event: 1)'
     """
-    tables = _tables(curves.curve, truth, probability, event=event)
+    models = _curve_rows(truth, probability, event)
     ax = axes(ax, 5, 4.8)
-    for (name, points), colour, style in zip(tables.items(), cycle(PALETTE), cycle(LINE_STYLES)):
-        label = f"{name} (AUC {points.attrs['auc']:.3f})"
-        line = _thinned(points["false_positive_rate"], points["recall"])
-        ax.plot(*line, color=colour, linestyle=style, label=label)
+    for (name, rows), colour, style in zip(models.items(), cycle(PALETTE), cycle(LINE_STYLES)):
+        false_positive_rate, sensitivity, _ = roc_curve(rows.happened, rows.of_event)
+        label = f"{name} (AUC {scores.auc_of(rows):.3f})"
+        ax.plot(false_positive_rate, sensitivity, style, color=colour, label=label)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="Guessing")
     ax.set(xlabel="False positive rate (1 - specificity)", ylabel="Sensitivity")
-    return _finish(ax, "ROC curve", points, "lower right")
+    return _finish(ax, "ROC curve", inputs.caption(rows.event, rows.n_missing), "lower right")
 
 
 def precision_recall(
@@ -76,15 +77,15 @@ def precision_recall(
     >>> lk.plots.precision_recall([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]).get_ylabel()
     'Precision'
     """
-    tables = _tables(curves.curve, truth, probability, event=event)
+    models = _curve_rows(truth, probability, event)
     ax = axes(ax, 5, 4.8)
-    for (name, points), colour, style in zip(tables.items(), cycle(PALETTE), cycle(LINE_STYLES)):
-        label = f"{name} (AP {points.attrs['average_precision']:.3f})"
-        line = _thinned(points["recall"], points["precision"].bfill(limit=1))
-        ax.plot(*line, drawstyle="steps-pre", color=colour, linestyle=style, label=label)
-    ax.axhline(points.attrs["prevalence"], color=GREY, linewidth=0.8, label="Guessing")
+    for (name, rows), colour, style in zip(models.items(), cycle(PALETTE), cycle(LINE_STYLES)):
+        precision, recall, _ = precision_recall_curve(rows.happened, rows.of_event)
+        label = f"{name} (AP {average_precision_score(rows.happened, rows.of_event):.3f})"
+        ax.plot(recall, precision, style, drawstyle="steps-post", color=colour, label=label)
+    ax.axhline(rows.happened.mean(), color=GREY, linewidth=0.8, label="Guessing")
     ax.set(xlabel="Recall (sensitivity)", ylabel="Precision")
-    return _finish(ax, "Precision and recall", points, "best")
+    return _finish(ax, "Precision and recall", inputs.caption(rows.event, rows.n_missing), "best")
 
 
 def calibration(
@@ -102,7 +103,7 @@ def calibration(
     if probability is None:
         tables = {"Model": truth}
     else:
-        tables = _tables(curves.calibration, truth, probability, **options)
+        tables = _by_model(curves.calibration, truth, probability, **options)
     ax = axes(ax, 5, 4.8)
     for (name, table), colour, marker in zip(tables.items(), cycle(PALETTE), cycle(MARKERS)):
         require_columns(table, ["predicted", "observed", "conf_low", "conf_high"])
@@ -110,7 +111,7 @@ def calibration(
         ax.vlines(table["predicted"], table["conf_low"], table["conf_high"], colour, alpha=0.4)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="Perfect calibration")
     ax.set(xlabel="Mean predicted probability", ylabel="Observed share of events")
-    return _finish(ax, "Calibration", table, "best")
+    return _finish(ax, "Calibration", table.columns.name, "best")
 
 
 def threshold(
@@ -139,13 +140,11 @@ def threshold(
     for name, colour, style in zip(metrics, cycle(PALETTE), cycle(LINE_STYLES)):
         ax.plot(table[name].sort_index(), color=colour, linestyle=style, label=name)
     ax.set(xlabel="Threshold", ylabel="Value of the metric")
-    return _finish(ax, "Metrics by threshold", table, (1.01, 0.65))
+    return _finish(ax, "Metrics by threshold", table.columns.name, (1.01, 0.65))
 
 
-def _tables(
-    compute: Callable[..., pd.DataFrame], truth: Any, probability: Any, **options: Any
-) -> dict[str, pd.DataFrame]:
-    """One table per model, all from the same rows and for the same event."""
+def _by_model(compute: Callable[..., Any], truth: Any, probability: Any, **options: Any) -> Any:
+    """A result for each model, all from the same rows."""
     models = probability if isinstance(probability, Mapping) else {"Model": probability}
     if len(models) > 1:
         column = inputs.as_column(truth, "truth")
@@ -155,28 +154,24 @@ def _tables(
             if absent.any():
                 column = column.astype("category").mask(absent)
         truth = column if isinstance(truth, pd.Series) else column.array
-    tables = {literal(name): compute(truth, values, **options) for name, values in models.items()}
-    if len({table.attrs["event"] for table in tables.values()}) != 1:
-        raise LabkitError("Pass one or more models, all fitted with the same event.")
-    return tables
+    if not models:
+        raise LabkitError("Pass one or more models.")
+    return {literal(name): compute(truth, values, **options) for name, values in models.items()}
 
 
-def _thinned(x: pd.Series, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """A curve in the unit square without the points that are too close together to see."""
-    across, up = x.to_numpy(), y.to_numpy()
-    travelled = np.cumsum(np.abs(np.diff(across)) + np.abs(np.diff(up)))
-    moved = np.diff((travelled * 2000).astype(int), prepend=-1) > 0
-    keep = np.append(moved, True) | np.append(True, moved)
-    return across[keep], up[keep]
+def _curve_rows(truth: Any, probability: Any, event: Any) -> dict[str, inputs.Outcomes]:
+    models = _by_model(inputs.binary_outcomes, truth, probability, event=event, ranks_only=True)
+    if any(np.ptp(rows.codes) == 0 for rows in models.values()):
+        raise LabkitError("The truth has only one class, and a curve needs rows of both.")
+    return models
 
 
-def _title(title: str, event: Any, n_missing: int) -> str:
-    named = title if event is None else f"{title} (event: {literal(event)})"
-    return f"{named}\n{inputs.left_out(n_missing)}".strip()
+def _title(title: str, caption: str | None) -> str:
+    event, _, left_out = literal(caption or "").partition("; ")
+    return f"{title} ({event})\n{left_out}".strip() if event else title
 
 
-def _finish(ax: Axes, title: str, table: pd.DataFrame, legend: Any) -> Axes:
-    ax.set(xlim=UNIT, ylim=UNIT)
-    ax.set_title(_title(title, table.attrs.get("event"), table.attrs.get("n_missing", 0)))
+def _finish(ax: Axes, title: str, caption: str | None, legend: Any) -> Axes:
+    ax.set(xlim=UNIT, ylim=UNIT, title=_title(title, caption))
     ax.legend(loc=legend, frameon=False)
     return ax

@@ -14,7 +14,8 @@ from scipy import special
 
 from labkit.errors import LabkitError, require_count
 from labkit.inference.tables import augment, tidy
-from labkit.metrics.comparison import final_model, named
+from labkit.metrics.comparison import named
+from labkit.metrics.held_out import final_model
 from labkit.models.fit import Fit, require_fit
 from labkit.plots.points import sample_note, sample_rows, scatter
 from labkit.plots.style import BLUE, GREY, MARKERS, ORANGE, PALETTE, axes, literal

@@ -41,7 +41,13 @@ def test_each_helper_keeps_rows_and_missing_values(size):
         (lambda s: lk.relevel(s.to_frame(), "low"), "one column"),
         (lambda s: lk.merge_levels(s, {"a": "low", "b": ["low"]}), "two groups"),
         (lambda s: lk.merge_levels(s, ["low", "mid"]), "dictionary"),
-        (lambda s: lk.merge_levels(lk.order_levels(s), {"a": ["high", "mid"]}), "neighbouring"),
+        (lambda s: lk.order_levels(s), "lowest first"),
+        (
+            lambda s: lk.merge_levels(
+                lk.order_levels(s, ["high", "low", "mid"]), {"a": ["high", "mid"]}
+            ),
+            "neighbouring",
+        ),
     ],
 )
 def test_a_slip_never_loses_values(size, call, message):

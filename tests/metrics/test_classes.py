@@ -175,10 +175,3 @@ def test_a_notebook_shows_every_metric_in_half_the_rows():
     html = result._repr_html_().split("<table")[2]
     assert all(f">{name}<" in html for name in result.metrics.index)
     assert html.count("<tr>") == len(result.metrics) / 2
-
-
-def test_the_complement_of_a_prediction_does_not_speak_for_its_event():
-    data = lk.load("icu")
-    p = lk.glm("died ~ age", data, "binomial").predict(data)
-    assert set(lk.classify(1 - p, 0.8)) == {0, 1}
-    assert lk.brier(data.died, 1 - p, event="No") == pytest.approx(lk.brier(data.died, p))

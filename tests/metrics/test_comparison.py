@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import labkit as lk
 from tests.support import from_r, outside_file, published
@@ -122,3 +123,48 @@ def test_multinomial_fits_are_scored():
 def test_a_model_that_cannot_be_compared_is_an_error(models, message):
     with pytest.raises(lk.LabkitError, match=message):
         lk.compare_models(models(), TEST)
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+def test_a_table_of_counts_scores_as_one_row_a_person(by_name):
+    people = lk.load("icu")[["died", "admit", "infect"]]
+    table = people.groupby(list(people), observed=False).size().reset_index(name="Freq")
+    weights = "Freq" if by_name else table["Freq"]
+    counted = lk.glm("died ~ admit + infect", table, "binomial", weights=weights)
+    plain = lk.glm("died ~ admit + infect", people, "binomial")
+    found = lk.compare_models({"m": counted}, table, threshold=0.3).drop(columns="bic")
+    expected = lk.compare_models({"m": plain}, people, threshold=0.3).drop(columns="bic")
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+    assert "weights: Freq" in repr(found)
+    assert lk.compare_models({"m": counted}, table, weights=False).loc["m", "auc"] == 0.5
+    with pytest.raises(lk.LabkitError, match="weights='Freq'"):
+        lk.compare_models({"counted": counted, "plain": plain}, table)
+
+
+@pytest.mark.xfail
+def test_a_reset_index_is_still_the_same_rows():
+    fits = {"a": linear(), "b": linear(data=TRAIN.reset_index(drop=True))}
+    assert lk.compare_models(fits, TEST)["aic"].tolist() == pytest.approx(
+        [R["regression"]["aic"]] * 2
+    )
+
+
+@pytest.mark.parametrize("event", [None, "female"])
+def test_scikit_learn_models_score_as_the_same_models_in_r(event):
+    theirs = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
+    theirs.fit(TRAIN[["body_mass_g"]], TRAIN["sex"])
+    table = lk.compare_models({"theirs": theirs, "ours": logistic(event=event)}, TEST)
+    for name in ["accuracy", "auc", "log_loss"]:
+        assert table[name].tolist() == pytest.approx([R["classifiers"]["mass"][name]] * 2)
+    assert table["sensitivity"].nunique() == 1
+
+
+def test_scikit_learn_models_alone_need_the_response():
+    line = {"line": LinearRegression().fit(TRAIN[["flipper_length_mm"]], TRAIN["body_mass_g"])}
+    with pytest.raises(lk.LabkitError, match="response="):
+        lk.compare_models(line, TEST)
+    gappy = pd.concat([TEST, TEST.head(2).assign(flipper_length_mm=np.nan)])
+    table = lk.compare_models(line, gappy, response="body_mass_g")
+    assert table.loc["line", "rmse"] == pytest.approx(R["regression"]["rmse"])
+    with pytest.raises(lk.LabkitError, match="Fit a scikit-learn model first"):
+        lk.compare_models({"line": LinearRegression()}, TEST, response="body_mass_g")

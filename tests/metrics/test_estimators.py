@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn.base import is_classifier
@@ -18,8 +20,10 @@ DATA = lk.load("penguins").dropna()[["sex", "body_mass_g", "bill_depth_mm"]]
 FOLDS = PredefinedSplit(np.arange(1, len(DATA) + 1) % 4)
 
 
-def logistic(event=None):
-    return lk.estimator(lambda train: lk.glm("sex ~ .", train, family="binomial", event=event))
+def logistic(event=None, kind=None):
+    return lk.estimator(
+        lambda train: lk.glm("sex ~ .", train, family="binomial", event=event), kind
+    )
 
 
 def scores(model, x, y, scoring=None, cv=FOLDS):
@@ -61,22 +65,26 @@ def test_held_out_probabilities(x):
     assert losses == pytest.approx(-np.array(R["neg_log_loss"]))
 
 
-def test_folds_are_stratified_by_default():
+def test_folds_are_stratified_for_a_declared_classifier():
     data = DATA.sort_values("sex")
     expected = scores(logistic(), data, data["sex"], cv=StratifiedKFold(2))
-    assert scores(logistic(), data, data["sex"], cv=2) == expected
+    assert scores(logistic(kind="classifier"), data, data["sex"], cv=2) == expected
 
 
-def test_a_regressor_of_whole_numbers_gets_plain_folds():
-    model, y = lk.estimator(lambda train: lk.lm("body_mass_g ~ sex", train)), DATA["body_mass_g"]
-    assert scores(model, DATA, y, cv=5) == scores(model, DATA, y, cv=KFold(5))
+LINE = lk.lm("body_mass_g ~ sex", DATA)
 
 
-def test_a_classifier_is_never_silently_given_a_regressors_folds():
-    family = "binomial"
-    model = lk.estimator(lambda train: lk.cv_lasso("sex ~ .", train, family, folds=3))
+@pytest.mark.parametrize(
+    "procedure", [partial(lk.lm, LINE.formula), lambda train: lk.refit(LINE, data=train), LINE]
+)
+def test_a_regressor_of_whole_numbers_gets_plain_folds_however_it_is_written(procedure):
+    plain, y = lk.estimator(lambda train: lk.lm(LINE.formula, train)), DATA["body_mass_g"]
+    assert scores(lk.estimator(procedure), DATA, y, cv=5) == scores(plain, DATA, y, cv=KFold(5))
+
+
+def test_a_wrong_kind_is_refused():
     with pytest.raises(lk.LabkitError, match="kind='classifier'"):
-        model.fit(DATA, DATA["sex"])
+        logistic(kind="regressor").fit(DATA, DATA["sex"])
 
 
 def test_the_procedure_sees_training_rows_only_and_cannot_change_them():
@@ -110,9 +118,13 @@ def test_three_classes_and_a_tuned_threshold():
     ("procedure", "y", "message"),
     [
         (lambda train: lk.lm("body_mass_g ~ sex", DATA), DATA["body_mass_g"], "never uses"),
-        (lk.lm("body_mass_g ~ sex", DATA), DATA["body_mass_g"], "not its result"),
+        (lk.step(LINE), DATA["body_mass_g"], "run again in each fold"),
         (lambda train: lk.lm("log(body_mass_g) ~ sex", train), DATA["body_mass_g"], "something"),
-        (lambda train: lk.lm("body_mass_g ~ .", train), DATA["body_mass_g"].rename("y"), "neither"),
+        (
+            lambda train: lk.lm("body_mass_g ~ .", train),
+            DATA["body_mass_g"].rename("y"),
+            "column 'y'",
+        ),
         (lambda train: lk.lm("body_mass_g ~ sez", train), DATA["body_mass_g"].to_numpy(), "sez"),
         (lambda train: lk.lm("body_mass_g ~ sex", train), DATA["body_mass_g"][::-1], "indexes"),
         (lambda train: train.mean, DATA["body_mass_g"], "labkit model"),
@@ -121,4 +133,4 @@ def test_three_classes_and_a_tuned_threshold():
 @pytest.mark.filterwarnings("ignore:The fit is perfect")
 def test_mistakes_are_named(procedure, y, message):
     with pytest.raises(lk.LabkitError, match=message):
-        lk.estimator(procedure).fit(DATA, y)
+        lk.estimator(procedure).fit(DATA, y).predict(DATA)

@@ -5,22 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import average_precision_score
 
 import labkit as lk
-from labkit.metrics.curves import curve
 from tests.support import from_r
 
 R = from_r("metrics")
 SCORES = [lk.auc, lk.log_loss, lk.brier]
 TABLES = [lk.threshold_table, lk.calibration]
-
-
-def modelled(values, levels):
-    """Probabilities as a fit's predict gives them."""
-    probability = pd.Series(values)
-    probability.attrs["levels"] = levels
-    return probability
 
 
 @pytest.mark.parametrize("score", SCORES)
@@ -34,33 +25,52 @@ def test_scores_agree_with_r(score):
     assert score(R["kind"], three) == pytest.approx(R[f"three_{score.__name__}"], rel=1e-10)
 
 
-@pytest.mark.parametrize("score", SCORES)
-def test_a_models_own_event_is_used(score):
-    no = modelled(1 - np.array(R["p"]), ("Yes", "No"))
-    result = score(R["truth"], no)
-    assert result == pytest.approx(R[score.__name__])
-    assert repr(pickle.loads(pickle.dumps(result))).endswith("(event: No)")
-    with pytest.raises(lk.LabkitError, match="probability of 'No', not of 'Yes'"):
-        score(R["truth"], no, event="Yes")
+@pytest.fixture(scope="module")
+def stays():
+    """A test set, and its probabilities of "no" from a model of that event."""
+    train, test = lk.split(lk.load("wells"))
+    fit = lk.glm("switch ~ arsenic + distance", train, "binomial", event="no")
+    return test["switch"], fit.predict(test)
 
 
-def test_a_models_own_event_reaches_the_confusion_matrix():
-    zero = modelled([0.9, 0.8, 0.1], (1, 0))
-    result = lk.confusion([0, 1, 1], lk.classify(zero))
-    assert (result.event, result.metrics["sensitivity"]) == (0, 1)
-    with pytest.raises(lk.LabkitError, match="lk.classify"):
-        lk.confusion([0, 1, 1], zero > 0.5)
-    with pytest.raises(lk.LabkitError, match="probability of 0"):
-        lk.classify(zero, levels=(0, 1))
+@pytest.mark.parametrize("function", SCORES + TABLES)
+@pytest.mark.parametrize("carry", [pd.Series.copy, pd.Series.to_numpy, lambda p: pd.concat([p])])
+def test_numbers_for_the_other_class_bring_a_question(stays, function, carry):
+    truth, p = stays
+    with pytest.raises(lk.LabkitError, match="event='no' or event='yes'"):
+        function(truth, carry(p))
 
 
-def test_the_curve_agrees_with_proc_and_scikit_learn():
-    points = curve(R["truth"], R["p"])
-    assert points["recall"].tolist() == pytest.approx(R["roc"]["sensitivity"])
-    assert (1 - points["false_positive_rate"]).tolist() == pytest.approx(R["roc"]["specificity"])
-    assert points.attrs["auc"] == pytest.approx(R["auc"])
-    expected = average_precision_score(R["truth"], R["p"], pos_label="Yes")
-    assert points.attrs["average_precision"] == pytest.approx(expected)
+def test_a_given_event_is_obeyed(stays):
+    truth, p = stays
+    assert lk.auc(truth, p, event="no") == pytest.approx(0.649, abs=5e-4)
+    assert lk.auc(truth, (1 - p).round(3)) == pytest.approx(0.649, abs=5e-4)
+    assert lk.auc(truth, p, event="yes") == pytest.approx(0.351, abs=5e-4)
+    assert repr(pickle.loads(pickle.dumps(lk.auc(truth, p, "no")))).endswith("(event: no)")
+
+
+def test_a_models_event_does_not_reach_other_columns():
+    rows = lk.augment(lk.glm("am ~ wt", lk.load("mtcars"), "binomial", event=0))
+    assert lk.auc(rows["vs"], rows["mpg"]) == pytest.approx(0.911, abs=5e-4)
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [0, 1]])
+def test_classes_from_a_model_of_the_first_level(stays, labels):
+    truth, p = stays[0].cat.rename_categories(labels), stays[1]
+    named = lk.classify(p, levels=labels[::-1])
+    for predicted, event in [(lk.classify(p), None), (lk.classify(p), labels[0]), (named, None)]:
+        with pytest.raises(lk.LabkitError, match="levels=.*event="):
+            lk.confusion(truth, predicted, event)
+    sensitivity = lk.confusion(truth, named, labels[0]).metrics["sensitivity"]
+    assert sensitivity == pytest.approx((p[truth == labels[0]] > 0.5).mean())
+
+
+def test_a_constant_probability_of_the_other_class_brings_a_question():
+    truth, p = ["No"] * 95 + ["Yes"] * 5, np.full(100, 0.95)
+    with pytest.raises(lk.LabkitError, match="event="):
+        lk.brier(truth, p)
+    with pytest.raises(lk.LabkitError, match="event="):
+        lk.confusion(truth, lk.classify(p))
 
 
 def test_the_threshold_table_agrees_with_caret():
@@ -94,7 +104,6 @@ def test_a_certain_mistake_has_infinite_log_loss():
     ("truth", "probability", "message"),
     [
         (["a", "b", "c"], [0.1, 0.2, 0.3], "there are 3: a, b, c"),
-        (["No", "yes"], modelled([0.1, 0.2], ("No", "Yes")), "truth has 'yes'"),
         ([0, 1], [0.5], "2 true values but 1"),
         (pd.Series([0, 1], [5, 6]), pd.Series([0.1, 0.2]), "different indexes"),
         ([0.1, 0.2], ["No", "Yes"], "truth comes first"),
@@ -119,14 +128,14 @@ rows = st.lists(st.tuples(st.booleans(), st.integers(0, 10).map(lambda k: k / 10
 def test_auc_is_the_share_of_pairs_in_order(rows):
     truth, p = map(np.array, zip((True, 0.5), (False, 0.5), *rows))
     signs = np.sign(np.subtract.outer(p[truth], p[~truth]))
-    assert lk.auc(truth, p) == pytest.approx((signs.mean() + 1) / 2)
-    assert lk.auc(truth, 7 * p - 3) == lk.auc(truth, p)
+    assert lk.auc(truth, p, True) == pytest.approx((signs.mean() + 1) / 2)
+    assert lk.auc(truth, 7 * p - 3, True) == lk.auc(truth, p, True)
 
 
 @given(rows, st.integers(1, 12), st.sampled_from(["uniform", "quantile"]))
 def test_calibration_puts_every_row_in_one_bin(rows, bins, strategy):
     truth, p = map(np.array, zip((True, 0.5), *rows))
-    table = lk.calibration(truth, p, bins, strategy=strategy)
+    table = lk.calibration(truth, p, bins, strategy=strategy, event=True)
     assert table["n"].sum() == len(p)
     assert table["n"] @ table["observed"] == pytest.approx(truth.sum())
     assert table["n"] @ table["predicted"] == pytest.approx(p.sum())
