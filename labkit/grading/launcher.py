@@ -21,25 +21,25 @@ import psutil
 
 from labkit.course.answers import Plain
 from labkit.errors import LabkitError
-from labkit.grading.confinement import SCRATCH
+from labkit.grading.confinement import check_support
+from labkit.grading.limits import Stop, Watch, descendants, kill
 from labkit.grading.runner import Job
-from labkit.grading.server import MOST_PROCESSES
 
 MEGABYTES = 2048
 MOST_STOPS = 5  # cells that may crash or hang before the rest of a notebook is given up
-CELLS_PER_RUN = 10  # a whole run may take as long as this many cells may
 ANSWER_MEGABYTES = 32
-START_SECONDS = 120
+START_SECONDS = 600
+LOOK_SECONDS = 0.1  # between two looks at what a run uses
 # The only environment variables that a run gets from the grader's.
 INHERITED = ["HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONPATH"]
-INHERITED += ["PYTHONHOME", "PYTHONUSERBASE", "MPLCONFIGDIR", "XDG_CACHE_HOME"]
+INHERITED += ["PYTHONHOME", "PYTHONUSERBASE", "MPLCONFIGDIR", "XDG_CACHE_HOME", "LOCALAPPDATA"]
 ENVIRONMENT = {"MPLBACKEND": "Agg", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
 ENVIRONMENT |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
-ENVIRONMENT |= {"PYTHONBREAKPOINT": "0", "LOKY_MAX_CPU_COUNT": "1"}
+ENVIRONMENT |= {"PYTHONBREAKPOINT": "0", "JOBLIB_MULTIPROCESSING": "0"}
 CANNOT_CONFINE = (
-    "This system cannot confine submissions, which takes Linux 5.12 or later with user namespaces "
-    "allowed (see docs/grading.md). To run them anyway, with all the rights that you have, "
-    "including to read the solutions, add --unconfined. [{}]"
+    "This system cannot confine submissions: {}. docs/confinement.md shows how to get one that "
+    "can. To run them anyway, with all the rights that you have, including to read the solutions, "
+    "add --unconfined."
 )
 
 
@@ -56,7 +56,8 @@ class Run:
     stops: dict[int, int] = field(default_factory=dict)
     at: tuple[int, int] | None = None  # the cell and statement that started last
     finished: bool = True
-    longest: float = 0  # the seconds that the slowest cell took
+    cut_short: bool = False  # a cell was stopped, and a busy machine may be the cause
+    longest: float = 0  # the processor time of the slowest cell, in seconds
     others: list[list[Any]] = field(default_factory=list)  # any further events, unchecked
 
     def record(self, event: Any, cells: int) -> None:
@@ -77,6 +78,29 @@ class Run:
         return [event[1:] for event in self.others if event[0] == kind]
 
 
+@dataclass(frozen=True)
+class Worker:
+    """A process that does jobs."""
+
+    jobs: IO[bytes]
+    events: SimpleQueue[Any]
+    leader: psutil.Process  # the process itself, or its supervisor if it was forked
+    popen: subprocess.Popen[bytes] | None  # None if it was forked
+
+    def end(self) -> None:
+        """End it with all that it started. A supervisor does that when its input is closed."""
+        if self.popen:
+            kill([*descendants(self.leader), self.leader])
+            if os.name == "posix":
+                with suppress(OSError):
+                    os.killpg(self.leader.pid, signal.SIGKILL)
+            self.popen.wait()
+        with suppress(OSError):
+            self.jobs.close()
+        with suppress(psutil.Error):
+            self.leader.wait(10)
+
+
 class Launcher(ExitStack):
     """Runs jobs, from any number of threads, until it is closed.
 
@@ -93,107 +117,130 @@ class Launcher(ExitStack):
         user: int | None = None,
     ) -> None:
         super().__init__()
-        forks = sys.platform == "linux" and hasattr(os, "fork")
-        if confined and not forks:
-            raise CannotConfineError(CANNOT_CONFINE.format(sys.platform))
+        if confined:
+            try:
+                check_support()
+            except OSError as error:
+                raise CannotConfineError(CANNOT_CONFINE.format(error)) from None
         self.confined, self.megabytes, self.closed = confined, megabytes, False
-        self.folder = self.enter_context(tempfile.TemporaryDirectory(prefix="labkit-"))
+        self.folder = self.enter_context(_temporary_folder())
         self.settings: dict[str, Any] = {"confined": confined, "megabytes": megabytes, "user": user}
-        self.settings |= {"root": self.folder, "secrets": [str(p.resolve()) for p in secrets]}
+        self.settings["secrets"] = [str(path.resolve()) for path in secrets]
         self.control: socket.socket | None = None
-        if forks:
+        # Without fork: the workers that wait for another job, and what each is to import.
+        self.idle: list[Worker] = []
+        self.modules: list[str] = []
+        if sys.platform == "linux" and hasattr(os, "fork"):
             self.control, theirs = socket.socketpair()
             with theirs:
                 server = self._start({"control": theirs.fileno()}, pass_fds=[theirs.fileno()])
             self.callback(server.wait)
             self.callback(server.kill)
             self.enter_context(self.control)
-        self.callback(setattr, self, "closed", True)
+        self.callback(self._end_idle_workers)
 
     def preload(self, modules: list[str]) -> None:
         """Import these once, for all later runs."""
-        if self.control:
-            read, write = os.pipe()
-            socket.send_fds(self.control, [b"i"], [read])
-            os.close(read)
-            with open(write, "w") as stream:
-                json.dump(modules, stream)
+        if not self.control:
+            self.modules = list(dict.fromkeys(self.modules + modules))
+            return
+        read, write = os.pipe()
+        socket.send_fds(self.control, [b"i"], [read])
+        os.close(read)
+        with open(write, "w", encoding="utf-8") as stream:
+            json.dump(modules, stream)
 
     def run(self, job: Job, seconds: float) -> Run:
-        """Run a job. If a cell crashes or takes over ``seconds``, start again and end it there."""
+        """Run a job, with ``seconds`` of processor time for each cell.
+
+        If a cell crashes or passes a limit, start again and end that cell where it had got to.
+        """
         stopped: dict[int, tuple[int, str]] = {}
+        cut_short = False
         for _ in range(MOST_STOPS + 1):
             run = Run(stops=job.stops)
-            reason = self._attempt(job, seconds, run)
-            if reason is None:
+            stop = self._attempt(job, seconds, run)
+            if stop is None:
                 break
             cell, statement = run.at or (0, 0)
-            stopped[cell] = 0, reason
+            stopped[cell] = 0, stop.message
+            cut_short = cut_short or stop.by_load
             job = replace(job, stops=job.stops | {cell: statement})
-        return replace(run, errors=run.errors | stopped, finished=reason is None)
+        return replace(run, errors=run.errors | stopped, finished=not stop, cut_short=cut_short)
 
-    def _attempt(self, job: Job, seconds: float, run: Run) -> str | None:
+    def _attempt(self, job: Job, seconds: float, run: Run) -> Stop | None:
         """Fill in ``run``, and return why it ended early, if it did."""
-        with self._process() as (jobs, events, leader, folder):
-            pickle.dump((folder, job), jobs)
-            jobs.flush()
-            started = cell_started = looked = time.monotonic()
-            while not self.closed:
-                with suppress(Empty):
-                    event, cell = events.get(timeout=0.1), run.at and run.at[0]
-                    if event == ["done"]:
+        with _temporary_folder() as folder, ExitStack() as ending:
+            worker = self._worker()
+            ending.callback(worker.end)
+            watch = Watch(worker.leader, folder, seconds, self.megabytes)
+            with suppress(OSError):  # it has died, which its events will show
+                worker.jobs.write(pickle.dumps((folder, self.modules, job)))
+                worker.jobs.flush()
+            stop = self._follow(worker, watch, run, len(job.cells))
+            run.longest = watch.longest
+            if stop is None and self._can_reuse(worker):
+                ending.pop_all()
+                self.idle.append(worker)
+            return stop
+
+    def _follow(self, worker: Worker, watch: Watch, run: Run, cells: int) -> Stop | None:
+        looked = time.monotonic()
+        while not self.closed:
+            with suppress(Empty):
+                match worker.events.get(timeout=LOOK_SECONDS):
+                    case ["done"]:
                         return None
-                    if event is None:
-                        return "Python crashed or was made to exit here."
-                    run.record(event, len(job.cells))
-                    if run.at and run.at[0] != cell:
-                        cell_started = time.monotonic()
-                now = time.monotonic()
-                run.longest = max(run.longest, now - cell_started)
-                if now - cell_started > seconds or now - started > CELLS_PER_RUN * seconds:
-                    return f"Stopped: it ran for more than {seconds:g} seconds."
-                if now - looked > 0.25:
-                    looked, family = now, _descendants(leader)
-                    if len(family) > MOST_PROCESSES:
-                        return f"Stopped: it started more than {MOST_PROCESSES} processes."
-                    if _megabytes([leader, *family]) > 2 * self.megabytes + 1024:
-                        return "Stopped: it used too much memory."
+                    case None:  # before the first cell, the student's code is not the cause
+                        return Stop("Python crashed or was made to exit here.", run.at is None)
+                    case ["killed"]:
+                        return Stop("Stopped by the system, which may be short of memory.", True)
+                    case ["refused", str(why)] if run.at is None:  # no student's code has run
+                        raise CannotConfineError(CANNOT_CONFINE.format(why))
+                    case event:
+                        run.record(event, cells)
+            if time.monotonic() - looked >= LOOK_SECONDS:
+                if stop := watch.look(run.at[0] if run.at else None):
+                    return stop
+                looked = time.monotonic()
         raise LabkitError("Grading was interrupted.")
 
-    @contextmanager
-    def _process(self) -> Iterator[tuple[IO[bytes], SimpleQueue[Any], psutil.Process, str]]:
-        """A process that is ready for a job: its input, its events, its leader and its folder."""
-        with ExitStack() as stack:
-            folder = SCRATCH
-            if not self.confined:
-                scratch = tempfile.TemporaryDirectory(prefix="labkit-", ignore_cleanup_errors=True)
-                folder = stack.enter_context(scratch)
-            if self.control:
-                (their_jobs, our_jobs), (our_events, their_events) = os.pipe(), os.pipe()
-                socket.send_fds(self.control, [b"r"], [their_jobs, their_events])
-                os.close(their_jobs)
-                os.close(their_events)
-                jobs, output = os.fdopen(our_jobs, "wb"), os.fdopen(our_events, "rb")
-            else:
-                process = self._start({}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-                stack.callback(process.wait)
-                jobs, output = process.stdin, process.stdout
-            stack.enter_context(jobs)
-            events: SimpleQueue[Any] = SimpleQueue()
-            threading.Thread(target=_listen, args=(output, events), daemon=True).start()
-            first = None
-            with suppress(Empty):
-                first = events.get(timeout=START_SECONDS)
-            match first:
-                case ["ready", int(number)]:
-                    leader = psutil.Process(number)
-                case ["refused", str(why)] if self.confined:
-                    raise CannotConfineError(CANNOT_CONFINE.format(why))
-                case _:
-                    raise LabkitError(f"The process that runs notebooks did not start ({first}).")
-            if not self.confined:  # a confined run ends whole, when its input is closed
-                stack.callback(_kill, leader, spare_leader=bool(self.control))
-            yield jobs, events, leader, folder
+    def _worker(self) -> Worker:
+        """A process that is ready for a job."""
+        with suppress(IndexError):
+            return self.idle.pop()
+        popen = None
+        if self.control:
+            (their_jobs, our_jobs), (our_events, their_events) = os.pipe(), os.pipe()
+            socket.send_fds(self.control, [b"r"], [their_jobs, their_events])
+            os.close(their_jobs)
+            os.close(their_events)
+            jobs, output = os.fdopen(our_jobs, "wb"), os.fdopen(our_events, "rb")
+        else:
+            popen = self._start({}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            jobs, output = popen.stdin, popen.stdout
+        events: SimpleQueue[Any] = SimpleQueue()
+        threading.Thread(target=_listen, args=(output, events, bool(popen)), daemon=True).start()
+        match _next_event(events):
+            case ["ready", int(number)]:
+                return Worker(jobs, events, psutil.Process(number), popen)
+        jobs.close()
+        raise LabkitError("The process that runs notebooks did not start.")
+
+    def _can_reuse(self, worker: Worker) -> bool:
+        if not worker.popen:
+            return False
+        match _next_event(worker.events):
+            case ["ready", _]:
+                return not descendants(worker.leader) and not self.closed
+            case ["imported", list(modules)]:  # so that the next worker can undo changes to them
+                self.preload(modules)
+        return False
+
+    def _end_idle_workers(self) -> None:
+        self.closed = True
+        while self.idle:
+            self.idle.pop().end()
 
     def _start(self, settings: dict[str, Any], **pipes: Any) -> Any:
         environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
@@ -211,35 +258,30 @@ class Launcher(ExitStack):
         )
 
 
-def _listen(output: IO[bytes], events: SimpleQueue[Any]) -> None:
-    """Queue each event, then None when the run ends, talks nonsense or says too much."""
-    allowance = ANSWER_MEGABYTES * 2**20
+@contextmanager
+def _temporary_folder() -> Iterator[str]:
+    folder = tempfile.TemporaryDirectory(prefix="labkit-", ignore_cleanup_errors=True)
+    try:
+        yield os.path.realpath(folder.name)
+    finally:
+        with suppress(RecursionError):  # folders nested a thousand deep must not end the grading
+            folder.cleanup()
+
+
+def _next_event(events: SimpleQueue[Any]) -> Any:
+    with suppress(Empty):
+        return events.get(timeout=START_SECONDS)
+    return None
+
+
+def _listen(output: IO[bytes], events: SimpleQueue[Any], is_reused: bool) -> None:
+    """Queue each event, then None when the worker ends, talks nonsense or says too much."""
+    allowance = per_run = ANSWER_MEGABYTES * 2**20
     with output, suppress(ValueError, RecursionError):
         while line := output.readline(allowance):
+            event = json.loads(line)
+            events.put(event)
             allowance = max(allowance - len(line) - 100, 0)
-            events.put(json.loads(line))
+            if is_reused and event == ["done"]:
+                allowance = per_run
     events.put(None)
-
-
-def _descendants(leader: psutil.Process) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        return leader.children(recursive=True)
-    return []
-
-
-def _megabytes(processes: list[psutil.Process]) -> float:
-    total = 0
-    for process in processes:
-        with suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total / 2**20
-
-
-def _kill(leader: psutil.Process, spare_leader: bool) -> None:
-    """End an unconfined run. A forked leader is spared, to collect its child and end its group."""
-    for process in _descendants(leader) + ([] if spare_leader else [leader]):
-        with suppress(psutil.Error):
-            process.kill()
-    if os.name == "posix" and not spare_leader:
-        with suppress(OSError):
-            os.killpg(leader.pid, signal.SIGKILL)

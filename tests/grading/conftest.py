@@ -1,11 +1,12 @@
+import os
+import sys
+
 import pytest
 
 from labkit.course.master import read_lab
 from labkit.grading.launcher import CannotConfineError, Launcher
 from labkit.grading.marking import mark
 from labkit.grading.replay import make_scheme
-from labkit.grading.runner import Job
-from labkit.grading.supplying import Data
 from tests.grading.course import write_course
 
 
@@ -16,14 +17,15 @@ def lab(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def launcher(lab):
-    """Confined, where the system allows it."""
+    """Confined, where the system allows it. In CI, Linux must."""
     try:
-        with Launcher(confined=True, secrets=[lab.path.parent], megabytes=512) as confined:
-            confined.run(Job([], Data({}, {})), 30)
-            yield confined
+        started = Launcher(confined=True, secrets=[lab.path.parent], megabytes=512)
     except CannotConfineError:
-        with Launcher(confined=False, megabytes=512) as unconfined:
-            yield unconfined
+        if sys.platform == "linux" and os.environ.get("CI") == "true":
+            raise
+        started = Launcher(confined=False, megabytes=512)
+    with started:
+        yield started
 
 
 @pytest.fixture(scope="session")

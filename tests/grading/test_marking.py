@@ -100,8 +100,8 @@ def test_what_only_the_students_computer_has_does_not_end_a_cell(marked, line):
 
 
 def test_an_endless_cell_is_stopped_and_keeps_what_it_had_answered(marked):
-    endless = UNCHECKED[0] + "\nimport time\ntime.sleep(100)"
-    marks = marked(SETUP + [endless] + ANSWERS[1:], seconds=4)
+    endless = UNCHECKED[0] + "\nwhile True: pass"
+    marks = marked(SETUP + [endless] + ANSWERS[1:], seconds=1)
     assert credits(marks) == FULL
     assert "it ran for more than" in marks.failure.message
 
