@@ -22,7 +22,7 @@ SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/nix/store", "/dev/random"
 SYSTEM += ["/etc/fonts", "/etc/ld.so.cache", "/etc/localtime", "/dev/zero"]
 # Libraries see that these exist, and then fail if they cannot read them.
 SYSTEM += ["/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu"]
-SYSTEM += ["/sys/fs/cgroup", *mimetypes.knownfiles]
+SYSTEM += ["/sys/fs/cgroup", *map(str, mimetypes.knownfiles)]
 
 # Constants from the kernel's headers. These system calls have one number on every architecture.
 LANDLOCK_CREATE, LANDLOCK_ADD, LANDLOCK_RESTRICT = 444, 445, 446
