@@ -78,7 +78,7 @@ def subsets_case(name: str, data: pd.DataFrame, target=None, nbest=1, leaps=True
 
 def single_term_cases(data: pd.DataFrame) -> Iterator[Case]:
     (full, r_full), (small, r_small) = model(data, "y ~ ."), model(data, "y ~ x0")
-    kind, setup = full.problem.method, f"full <- {r_full}; small <- {r_small}"
+    kind, setup = full.method, f"full <- {r_full}; small <- {r_small}"
     calls: dict[str, tuple[Callable[[], object], str]] = {
         "drop1": (partial(lk.drop1, full), "drop1(full, test = 'Chisq')"),
         "add1": (partial(lk.add1, small, full), "add1(small, full, test = 'Chisq')"),

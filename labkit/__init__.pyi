@@ -25,7 +25,7 @@ from .inference.collinearity import vif as vif
 from .inference.effects import marginal_effects as marginal_effects
 from .inference.effects import margins as margins
 from .inference.hypotheses import wald_test as wald_test
-from .inference.tables import augment as augment
+from .inference.influence import augment as augment
 from .inference.tables import glance as glance
 from .inference.tables import tidy as tidy
 from .metrics.classes import classify as classify
@@ -45,8 +45,8 @@ from .models.fit import Fit as Fit
 from .models.fitting import glm as glm
 from .models.fitting import lm as lm
 from .models.fitting import refit as refit
-from .models.multiclass import multinomial as multinomial
-from .models.multiclass import ordinal as ordinal
+from .models.multinomial import multinomial as multinomial
+from .models.ordinal import ordinal as ordinal
 from .selection.interactions.hierarchy import cv_hier_lasso as cv_hier_lasso
 from .selection.interactions.hierarchy import hier_lasso as hier_lasso
 from .selection.interactions.ramp import ramp as ramp

@@ -9,8 +9,7 @@ from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts
 
 from labkit.data.levels import level_name, used_levels
 from labkit.errors import LabkitError, listing, require_choice
-from labkit.formula.transforms import is_logical, numbers
-from labkit.models.families import Array
+from labkit.formula.transforms import Array, is_logical, numbers
 
 CONTRASTS = ("treatment", "sum", "poly", "helmert")
 MAX_LEVELS = 2_000
@@ -31,7 +30,7 @@ class Coding:
         if self.levels is None:
             return [""] if self.width == 1 else [str(k + 1) for k in range(self.width)]
         if every_level or self.contrast == "treatment":
-            return [level_name(level) for level in self.levels[not every_level :]]
+            return [level_name(level) for level in self.levels[0 if every_level else 1 :]]
         degrees = range(1, len(self.levels))
         if self.contrast == "poly":
             return [{1: ".L", 2: ".Q", 3: ".C"}.get(k, f"^{k}") for k in degrees]
@@ -41,7 +40,7 @@ class Coding:
         """(levels, columns): the row of values that stands for each level."""
         count = len(self.levels or ())
         if every_level or self.contrast == "treatment":
-            return np.eye(count)[:, not every_level :]
+            return np.eye(count)[:, 0 if every_level else 1 :]
         if self.contrast == "sum":
             return np.vstack([np.eye(count - 1), -np.ones(count - 1)])
         contrasts = PolyContrasts() if self.contrast == "poly" else HelmertContrasts()

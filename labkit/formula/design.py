@@ -1,8 +1,8 @@
 """The design matrix: R's columns for a formula, on the training rows and on new ones."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -16,9 +16,8 @@ from labkit.errors import LabkitError, listing, unknown
 from labkit.formula.coding import Coding, learn_coding
 from labkit.formula.syntax import quote, read_expression
 from labkit.formula.terms import Formula
-from labkit.formula.transforms import Memory
-from labkit.formula.variables import Variables
-from labkit.models.families import Array
+from labkit.formula.transforms import Array, Memory
+from labkit.formula.variables import Variables, refuse_dates
 
 Contrasts = str | Mapping[str, str] | None
 # For each term, its variables' codings, and whether each gets a column for every level.
@@ -35,6 +34,7 @@ class Design:
     values: dict[str, Any]  # each variable on those rows, response and offsets included
     codings: dict[str, Coding]
     memory: Memory
+    contrasts: Contrasts  # as the user asked for them
 
     @cached_property
     def plan(self) -> Plan:
@@ -97,13 +97,14 @@ class Design:
     def inputs(self) -> list[str]:
         """The names that the right side reads from the data."""
         labels = [*self.formula.variables, *self.formula.offsets]
-        return list(
-            dict.fromkeys(name for label in labels for name in read_expression(label).names)
-        )
+        names = (name for label in labels for name in read_expression(label).names)
+        return list(dict.fromkeys(names))
 
-    def with_formula(self, formula: Formula) -> "Design":
-        """The design of a smaller model, on the same rows."""
-        return replace(self, formula=formula)
+    def require_contrasts_used(self) -> None:
+        factors = [label for label, coding in self.codings.items() if coding.levels]
+        for name in self.contrasts if isinstance(self.contrasts, Mapping) else ():
+            if name not in factors and quote(name) not in factors:
+                raise unknown("factor", name, factors)
 
     def matrix(self, new: pd.DataFrame) -> tuple[Array, Array]:
         """The columns and the offset for new data: a row for each of its rows."""
@@ -133,18 +134,14 @@ def build_design(
     memory: Memory = {}
     read = Variables(data, memory)
     values = {name: read(name) for name in [formula.response, *formula.variables, *formula.offsets]}
-    complete = np.ones(len(data), bool) if usable is None else usable.copy()
-    gaps = {}
+    complete = np.ones(len(data), bool) if usable is None else usable
+    gaps: Counter[str] = Counter()
     for name, value in values.items():
-        missing = pd.isna(value)
-        if missing.any():
+        if (missing := pd.isna(value)).any():
             missing = missing.reshape(len(data), -1).any(axis=1)
-            gaps[name] = missing.sum()
-            complete &= ~missing
+            gaps[name], complete = missing.sum(), complete & ~missing
     if not complete.any():
-        worst = listing(
-            f"{name} in {gaps[name]:,}" for name in sorted(gaps, key=lambda n: -gaps[n])
-        )
+        worst = listing(f"{name} in {count:,}" for name, count in gaps.most_common())
         raise LabkitError(
             f"None of the {len(data):,} rows is complete (missing: {worst or 'the weights'}). "
             "Leave the emptiest variables out of the formula."
@@ -152,24 +149,19 @@ def build_design(
     if not complete.all():
         values = {name: value[complete] for name, value in values.items()}
 
-    factors = [name for name, value in values.items() if isinstance(value, pd.Categorical)]
-    for name in factors:
-        tree = read_expression(name).tree
-        column = read.names.get(getattr(tree, "id", ""))
-        if column is not None and not isinstance(data[column].dtype, pd.CategoricalDtype):
-            require_clean_levels(name, values[name].categories.tolist())
-    chosen = _chosen_contrasts(contrasts, factors)
+    for name, value in values.items():
+        column = read.names.get(getattr(read_expression(name).tree, "id", ""))
+        if (
+            isinstance(value, pd.Categorical)
+            and column is not None
+            and data[column].dtype != "category"
+        ):
+            refuse_dates(name, value.categories)
+            require_clean_levels(name, value.categories.tolist())
+    chosen: dict[str, Any] = dict.fromkeys(values, contrasts)
+    if isinstance(contrasts, Mapping):
+        chosen = {name if name in values else quote(name): kind for name, kind in contrasts.items()}
     codings = {
         name: learn_coding(name, values[name], chosen.get(name)) for name in formula.variables
     }
-    return Design(formula, np.flatnonzero(complete), values, codings, memory)
-
-
-def _chosen_contrasts(contrasts: Contrasts, factors: list[str]) -> dict[str, Any]:
-    if not isinstance(contrasts, Mapping):
-        return dict.fromkeys(factors, contrasts)
-    chosen = {name if name in factors else quote(name): kind for name, kind in contrasts.items()}
-    for name in chosen:
-        if name not in factors:
-            raise unknown("factor", name, factors)
-    return chosen
+    return Design(formula, np.flatnonzero(complete), values, codings, memory, contrasts)

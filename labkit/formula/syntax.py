@@ -15,7 +15,10 @@ _TOKEN = re.compile(
       | (?P<operator>%in%|%%|\*\*|[<>=!]=|\S)""",
     re.VERBOSE | re.DOTALL,
 )
-_PYTHON_FOR = {"^": "**", "&": "and", "|": "or", "!": "not", "%in%": "in", "%%": "%"}
+_PYTHON_FOR = {"^": "**", "&": "and", "|": "or", "!": "not", "#": "?"}
+# R's %% and %in% bind more tightly than * and /, and Python has no such level. So each level of
+# R's binary operators is parsed as the Python level below it. ``variables`` reads them back.
+_ONE_LEVEL_DOWN = {"+": "<<", "-": ">>", "*": "+", "/": "-", "%%": "%", "%in%": "@"}
 _SPACED = {"+", "-", "*", "<", ">", "<=", ">=", "==", "!=", "=", "&", "|", "%in%"}
 CONSTANTS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "T": True, "F": False}
 MAX_TOKENS = 500
@@ -33,7 +36,8 @@ class Expression:
     def jumps(self) -> bool:
         """Whether it is a step function, having a comparison or a rounding in it."""
         return any(
-            isinstance(node, ast.Compare) or getattr(node, "id", "").endswith(("floor", "round"))
+            isinstance(node, ast.Compare | ast.Mod | ast.MatMult)
+            or getattr(node, "id", "").endswith(("floor", "round"))
             for node in ast.walk(self.tree)
             if getattr(node, "id", "") not in self.names
         )
@@ -73,9 +77,10 @@ def read_expression(text: str) -> Expression:
             label += token if '"' in token[1:-1] else f'"{token[1:-1]}"'
         else:
             token = "^" if token == "**" else token
-            source.append(_PYTHON_FOR.get(token, token) if token != "#" else "?")
+            spelling = _PYTHON_FOR | _ONE_LEVEL_DOWN if after_value else _PYTHON_FOR
+            source.append("?" if token == "@" else spelling.get(token, token))
             label += f" {token} " if token in _SPACED and after_value else token.replace(",", ", ")
-        after_value = kind != "operator" or token == ")"
+        after_value = kind != "operator" or token in ")]"
     try:
         tree = ast.parse(" ".join(source), mode="eval").body
     except (SyntaxError, ValueError):

@@ -81,14 +81,15 @@ def parse(text: str, columns: Iterable[Any]) -> Formula:
 
 def update(old: Formula, text: str, columns: Iterable[Any]) -> Formula:
     """Read a formula in which, as in R's ``update``, a dot stands for that side of an old one."""
-    if not isinstance(text, str) or "~" not in text:
+    if not isinstance(text, str):
         return parse(text, columns)
-    left, _, right = text.partition("~")
+    left, _, right = text.partition("~") if "~" in text else ("", "", text)
     left = old.response if left.strip() in ("", ".") else left.strip()
-    dot = " + ".join(["1" if old.intercept else "0", *old.labels, *old.offsets])
-    written = replace_dots(right, f"({dot})")
-    new = parse(f"{left} ~{written}", columns)
-    return new if written == right else replace(new, text="")
+    written = replace_dots(right, f"({' + '.join(['1' if old.intercept else '0', *old.labels])})")
+    if written == right:
+        return parse(f"{left} ~{right}", columns)
+    # The offsets stand outside the dot, so that it can be multiplied.
+    return replace(parse(f"{left} ~ {' + '.join(['1', *old.offsets, written])}", columns), text="")
 
 
 def _arrange(terms: Iterable[Iterable[str]], variables: Iterable[str]) -> tuple[Term, ...]:
@@ -109,11 +110,7 @@ def _syntax_tree(text: str) -> Any:
                 token.kind = Token.Kind.NAME
         tree: Any = tokens_to_ast(tokens, _operators())
     except (FormulaicError, AttributeError) as error:  # the second, for brackets such as (]
-        cause = (
-            str(error).splitlines()[0]
-            if isinstance(error, FormulaicError)
-            else "Check its brackets."
-        )
+        cause = str(error).splitlines()[0] if isinstance(error, FormulaicError) else ""
         raise LabkitError(f"Cannot read the formula {text!r}. {cause} {example}") from None
     if _symbol(tree) != "~" or len(tree.args) != 2:
         raise LabkitError(f"The formula {text!r} needs a response, ~ and predictors. {example}")

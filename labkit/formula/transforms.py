@@ -13,10 +13,11 @@ from formulaic.transforms import poly as orthogonal_polynomials
 
 from labkit.data.levels import as_factor, choose_event, level_name
 from labkit.errors import LabkitError, listing, require_count
-from labkit.models.families import Array
 
+Array = np.ndarray
 Memory = dict[Any, Any]
 MAX_BASIS = 100
+_ELEMENTWISE = ("log2", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos", "floor")
 
 
 def logical(true: Array, missing: Array) -> pd.Categorical:
@@ -154,8 +155,6 @@ PLAIN: dict[str, Callable[..., Any]] = {
     "log": lambda x, base=np.e: np.log(numbers(x)) / np.log(numbers(base)),
     "pmin": lambda x, y: np.minimum(numbers(x), numbers(y)),
     "pmax": lambda x, y: np.maximum(numbers(x), numbers(y)),
-    **{
-        name: _elementwise(getattr(np, name))
-        for name in ("log2", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos", "floor", "round")
-    },
+    "round": lambda x, digits=0: np.round(numbers(x), int(digits)),
+    **{name: _elementwise(getattr(np, name)) for name in _ELEMENTWISE},
 }

@@ -1,7 +1,11 @@
 """Evaluating a formula's variables on a data frame. Nothing but its columns is in reach."""
 
 import ast
+import inspect
+import re
 from collections.abc import Callable
+from datetime import date, time, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +18,12 @@ from labkit.formula.coding import Coding
 from labkit.formula.syntax import CONSTANTS, read_expression
 from labkit.formula.transforms import LEARNING, PLAIN, Memory, is_logical, logical, numbers, spelt
 
+# The first four are not slips: see ``syntax._ONE_LEVEL_DOWN``.
 _ARITHMETIC: dict[type, Callable[..., Any]] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
+    ast.LShift: np.add,
+    ast.RShift: np.subtract,
+    ast.Add: np.multiply,
+    ast.Sub: np.divide,
     ast.Pow: np.power,
     ast.Mod: np.mod,
     ast.USub: np.negative,
@@ -32,6 +37,28 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
+_DATE = re.compile(
+    r"""(\w+,?\ )?(\d{1,4}([-/.]|年)\ ?\d\d?(\3|月)\ ?\d{2,4}  # 2024-03-01, 1/3/24
+      | \d{4}[-/.年]\ ?\d\d?[-/.月]\ ?\d
+      | \d\d?\D{0,5}(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.,\ ]*(\d\d|$)
+      | (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.\ ]+\d\d?(?!\d)
+      | \d\d?\.?\ \D{3,16}\ (19|20)\d\d  # 1 mars 2024
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def refuse_dates(name: str, found: Any) -> None:
+    """Dates that are not declared a factor would get a coefficient for each day."""
+    some = list(found[:50])
+    times = date | time | timedelta | pd.Period | np.datetime64
+    dates = [one for one in some if isinstance(one, times) or _DATE.match(str(one).strip())]
+    if len(dates) > len(some) / 2:
+        raise LabkitError(
+            f"{name} holds dates or times, such as {dates[0]}. For one slope, make it a number, "
+            "such as days since the start: (d - d.min()).dt.days, where d is the column after "
+            f"pd.to_datetime. For a coefficient for each date, write factor({name})."
+        )
 
 
 class Variables:
@@ -46,24 +73,38 @@ class Variables:
         self.names = {str(name): name for name in data.columns}
 
     def __call__(self, label: str) -> Any:
-        expression = read_expression(label)
-        columns = {
-            name: self.column(name)
-            for name in expression.names
-            if name in self.names or name not in (*CONSTANTS, "pi")
-        }
-        try:
-            with np.errstate(all="ignore"):
-                value = self.evaluate(expression.tree, columns)
-        except (TypeError, ValueError, IndexError, AttributeError, RecursionError) as error:
-            raise LabkitError(f"Cannot compute {label}: {error}") from None
-        if not isinstance(value, np.ndarray | pd.Categorical) or value.shape[:1] != (
-            len(self.data),
+        value = self.compute(label)
+        if (
+            not isinstance(value, np.ndarray | pd.Categorical)
+            or value.shape[:1] != self.data.shape[:1]
         ):
             raise LabkitError(f"{label} does not give a value for each row. Use a column in it.")
         if isinstance(value, np.ndarray) and not np.isfinite(value).all():
-            self.refuse_undefined(label, value, columns)
+            self.refuse_undefined(label, value)
         return value
+
+    @np.errstate(all="ignore")
+    def compute(self, label: str) -> Any:
+        """A variable's value, which may be undefined in some rows."""
+        columns = self.inputs(label)
+        try:
+            return self.evaluate(read_expression(label).tree, columns)
+        except (
+            TypeError,
+            ValueError,
+            LookupError,
+            AttributeError,
+            ArithmeticError,
+            RecursionError,
+        ) as error:
+            cause = (
+                error if isinstance(error, LabkitError) else "a value in it is of the wrong kind."
+            )
+            raise LabkitError(f"Cannot compute {label}: {cause}") from None
+
+    def inputs(self, label: str) -> dict[str, Any]:
+        names = read_expression(label).names
+        return {n: self.column(n) for n in names if n in self.names or n not in (*CONSTANTS, "pi")}
 
     def column(self, name: str) -> Any:
         require_columns(self.data, [self.names.get(name, name)])
@@ -72,11 +113,8 @@ class Variables:
             return values.to_numpy()
         if is_numeric(values) and not types.is_complex_dtype(values):
             return values.to_numpy(float, na_value=np.nan)
-        if values.dtype.kind in "mMc":
-            raise LabkitError(
-                f"{name} holds {values.dtype} values. Turn it into a number, such as days since "
-                "the start, or leave it out of the formula."
-            )
+        if values.dtype.kind == "c":
+            raise LabkitError(f"{name} holds complex numbers. Use their real part or their size.")
         try:
             factor = as_factor(values)
         except TypeError:
@@ -85,10 +123,10 @@ class Variables:
             return np.full(len(values), np.nan)
         return factor
 
-    def refuse_undefined(self, label: str, value: Any, columns: dict[str, Any]) -> None:
+    def refuse_undefined(self, label: str, value: Any) -> None:
         """A missing input gives a missing value, but log(0) or log(-1) must not pass as one."""
         undefined = ~np.isfinite(value.reshape(len(value), -1)).all(axis=1)
-        for column in columns.values():
+        for column in self.inputs(label).values():
             undefined &= ~pd.isna(column)
         if undefined.any():
             raise LabkitError(
@@ -110,6 +148,9 @@ class Variables:
                 return columns[name] if name in columns else CONSTANTS.get(name, np.pi)
             case ast.List(elts=items):
                 return [value_of(item) for item in items]
+            case ast.BinOp(left, ast.MatMult(), right):  # %in%
+                wanted = [spelt(item) for item in np.array(value_of(right), object).ravel()]
+                return logical(spelt(value := value_of(left)).isin(wanted), pd.isna(value))
             case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 return _ARITHMETIC[type(op)](numbers(value_of(left)), numbers(value_of(right)))
             case ast.UnaryOp(op, operand) if type(op) in _ARITHMETIC:
@@ -122,24 +163,27 @@ class Variables:
                 memory = self.memory.setdefault(ast.dump(node), {})
                 return _compare(op, value_of(left), value_of(right), memory)
             case ast.Call(ast.Name(id=name), args, keywords):
-                name = name.removeprefix("np.")
                 values = [value_of(arg) for arg in args]
                 options = {str(word.arg): value_of(word.value) for word in keywords}
-                if name in LEARNING:
-                    memory = self.memory.setdefault(ast.dump(node), {})
-                    if not memory and values and np.all(pd.isna(values[0])):
-                        raise LabkitError("every value is missing.")
-                    return LEARNING[name](memory, *values, **options)
-                if name not in PLAIN:
-                    raise unknown("function", name, [*LEARNING, *PLAIN])
-                return PLAIN[name](*values, **options)
+                return self.call(name.removeprefix("np."), ast.dump(node), values, options)
         raise LabkitError("a formula allows only arithmetic, comparisons and its own functions.")
+
+    def call(self, name: str, key: str, values: list[Any], options: dict[str, Any]) -> Any:
+        if name in LEARNING:
+            function: Any = partial(LEARNING[name], self.memory.setdefault(key, {}))
+            if not self.memory[key] and values and np.all(pd.isna(values[0])):
+                raise LabkitError("every value is missing.")
+        elif (function := PLAIN.get(name)) is None:
+            raise unknown("function", name, [*LEARNING, *PLAIN])
+        try:
+            inspect.signature(function).bind(*values, **options)
+        except TypeError:
+            takes = ", ".join(inspect.signature(function).parameters)
+            raise LabkitError(f"the arguments of {name} are: {takes}.") from None
+        return function(*values, **options)
 
 
 def _compare(op: ast.cmpop, left: Any, right: Any, memory: Memory) -> pd.Categorical:
-    if isinstance(op, ast.In):
-        wanted = [spelt(item) for item in (right if isinstance(right, list) else [right])]
-        return logical(spelt(left).isin(wanted), pd.isna(left))
     missing = pd.isna(left) | pd.isna(right)
     has_text = any(
         isinstance(side, pd.Categorical | str) and not is_logical(side) for side in (left, right)

@@ -6,7 +6,6 @@ import pandas as pd
 from labkit.errors import LabkitError
 from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
-from labkit.models.fitting import describe_aliases
 
 
 def vif(fit: Fit) -> pd.DataFrame:
@@ -23,10 +22,12 @@ def vif(fit: Fit) -> pd.DataFrame:
     wt    1.767   1     1.329
     hp    1.767   1     1.329
     """
-    require_fit(fit, "lm", "glm", "firth")
+    require_fit(fit)
     design = fit.problem.design
-    if fit.solution.rank < len(fit.names):
-        raise LabkitError(f"The inflation is infinite. {describe_aliases(fit)}")
+    if fit.has_classes:
+        raise fit.lacks("VIFs")
+    if fit.rank < len(fit.names):
+        raise LabkitError(f"The inflation is infinite. {fit.cautions[0]}")
     if not design.formula.intercept:
         raise LabkitError("VIFs need an intercept, to measure correlation about the means. Add it.")
 

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, is_numeric, level_name, used_levels
-from labkit.errors import LabkitError, listing, require_choice, unknown, warn
+from labkit.data.levels import level_name
+from labkit.errors import LabkitError, require_choice, unknown
 from labkit.formula.syntax import quote, read_expression
-from labkit.inference.uncertainty import covariance, wald_columns
+from labkit.inference.averages import Averager, delta_table
 from labkit.models.families import Array
-from labkit.models.fit import Fit, require_fit
+from labkit.models.fit import Fit
 
 MAX_POINTS = 100_000
-BATCH_ROWS = 100_000
 
 
 def margins(
@@ -42,12 +41,11 @@ def margins(
     [0.982, 0.484]
     """
     require_choice("scale", scale, ("response", "link"))
-    rows = _Rows(fit, others, scale)
+    rows = Averager(fit, others, scale)
     if isinstance(at, str):
         at = {at: rows.levels(at)}
     grid = _grid(at or {}, rows.data)
-    estimates = rows.average(grid)
-    table = _delta_table(fit, estimates, robust, cluster, level)
+    table = delta_table(fit, rows.average(grid), robust, cluster, level)
     table = pd.concat([grid, table.drop(columns=["statistic", "p_value"])], axis=1)
     label = fit.problem.design.formula.response
     if fit.event is not None:
@@ -77,7 +75,7 @@ def marginal_effects(
     >>> lk.marginal_effects(fit).estimate.round(3).to_dict()
     {'wt': -5.845}
     """
-    rows = _Rows(fit, others, "response")
+    rows = Averager(fit, others, "response")
     used = {
         n for label in fit.problem.design.formula.variables for n in read_expression(label).names
     }
@@ -89,92 +87,8 @@ def marginal_effects(
             effects |= {quote(name) + level_name(at): x - first for at, x in zip(levels[1:], rest)}
         else:
             effects[quote(name)] = rows.slope(name)
-    estimates = np.reshape(list(effects.values()), (len(effects), 1 + fit.solution.rank))
-    table = _delta_table(fit, estimates, robust, cluster, level)
+    table = delta_table(fit, np.array(list(effects.values())), robust, cluster, level)
     return table.set_axis(pd.Index(list(effects), name="term"))
-
-
-class _Rows:
-    """The rows to average over. Each estimate is a value, followed by its gradient."""
-
-    def __init__(self, fit: Fit, others: str, scale: str) -> None:
-        require_fit(fit, "lm", "glm", "firth")
-        require_choice("others", others, ("observed", "means"))
-        design, weights = fit.problem.design, fit.problem.weights
-        self.fit, self.at_means, self.scale = fit, others == "means", scale
-        data = fit.problem.data.rename(columns=str)
-        self.observed = data[[name for name in design.inputs if name in data]].iloc[design.rows]
-        self.factors = {
-            name: coding
-            for coding in map(design.codings.__getitem__, design.formula.variables)
-            for name in read_expression(coding.label).names
-            if coding.levels and name in data
-        }
-        self.data, self.shares = self.observed.reset_index(drop=True), weights / weights.sum()
-        if self.at_means:  # one row for each combination of the factors is then enough
-            numeric = [n for n in self.data if n not in self.factors and is_numeric(self.data[n])]
-            means = {name: self.data[name].to_numpy(float) @ self.shares for name in numeric}
-            keys = [self.data[name] for name in self.data if name not in means]
-            cells = (
-                self.data.groupby(keys, dropna=False).ngroup().to_numpy()
-                if keys
-                else np.zeros(len(weights), int)
-            )
-            self.data = self.data.iloc[np.unique(cells, return_index=True)[1]].copy()
-            self.data[numeric] = list(means.values())
-            self.shares = np.bincount(cells, self.shares)
-
-    def levels(self, name: str) -> list[Any]:
-        if name not in self.data:
-            raise unknown("predictor", name, self.data.columns)
-        levels, coding = used_levels(as_factor(self.observed[name])), self.factors.get(name)
-        if coding is None:
-            raise LabkitError(f"{name} is a number, so give its values: at={{{name!r}: [1, 2]}}.")
-        if is_numeric(self.observed[name]) and len(levels) != len(coding.levels or ()):
-            raise LabkitError(f"{coding.label} jumps, so it has no slope. Make it a column first.")
-        return list(coding.levels or ()) if set(levels) == set(coding.levels or ()) else levels
-
-    def predict(self, data: pd.DataFrame, shares: Array) -> Array:
-        """``data`` is copies of the rows, one after another. Gives an estimate for each copy."""
-        x, eta = self.fit.linear_predictor(data)
-        eta = eta.reshape(-1, len(shares))
-        x = x.T.reshape(x.shape[1], *eta.shape)  # (rank, copies, rows)
-        if self.at_means:
-            total = shares.sum()
-            x, eta = (x @ shares / total)[..., None], (eta @ shares / total)[..., None]
-            shares = np.array([total])
-        family = self.fit.problem.family
-        mu = family.mean(eta) if self.scale == "response" else eta
-        slope = family.slope(eta, mu) if self.scale == "response" else np.ones_like(eta)
-        return np.column_stack([mu @ shares, np.einsum("jcn,cn->cj", x, slope * shares)])
-
-    def average(self, grid: pd.DataFrame) -> Array:
-        """The average prediction with every row set to each of the grid's rows in turn."""
-        n, estimates = len(self.data), []
-        size = max(BATCH_ROWS // n, 1)
-        for first in range(0, len(grid), size):
-            points = grid.iloc[first : first + size]
-            copies = self.data.iloc[np.tile(np.arange(n), len(points))] if size > 1 else self.data
-            copies = copies.copy(deep=False)
-            for name in grid:
-                values = points[name].array if is_numeric(points[name]) else as_factor(points[name])
-                copies[name] = values.repeat(n)
-            estimates.append(self.predict(copies, self.shares))
-        return np.vstack(estimates)
-
-    def slope(self, name: str) -> Array:
-        """The average derivative, by central differences that stay small beside each value."""
-        for label in self.fit.problem.design.formula.variables:
-            if name in read_expression(label).names and read_expression(label).jumps:
-                raise LabkitError(f"{label} jumps, so it has no slope. Make it a column first.")
-        values, spread = self.data[name].to_numpy(float), float(self.observed[name].std()) or 1.0
-        step = 1e-5 * np.clip(np.abs(values), 1e-3 * spread, spread)
-        ends = []
-        for moved in (values + step, values - step):
-            data = self.data.copy(deep=False)
-            data[name] = moved
-            ends.append(self.predict(data, self.shares / ((values + step) - (values - step)))[0])
-        return ends[0] - ends[1]
 
 
 def _grid(at: Mapping[str, Any], data: pd.DataFrame) -> pd.DataFrame:
@@ -191,15 +105,3 @@ def _grid(at: Mapping[str, Any], data: pd.DataFrame) -> pd.DataFrame:
     if not values:
         return pd.DataFrame(index=[0])
     return pd.MultiIndex.from_product(list(values.values()), names=list(values)).to_frame(False)
-
-
-def _delta_table(
-    fit: Fit, estimates: Array, robust: bool | str, cluster: Any, level: float
-) -> pd.DataFrame:
-    matrix, df = covariance(fit, robust, cluster)
-    gradient = estimates[:, 1:]
-    std_error = np.sqrt(np.maximum(((gradient @ matrix) * gradient).sum(axis=1), 0))
-    std_error[np.isnan(estimates[:, 0])] = np.nan
-    if fit.separated:
-        warn(f"{listing(fit.separated)} is separated, so these errors are too small. Use lk.firth.")
-    return pd.DataFrame(wald_columns(estimates[:, 0], std_error, df, level))

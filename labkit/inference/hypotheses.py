@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
 from formulaic.utils.constraints import LinearConstraints
-from scipy import special
 
 from labkit.errors import LabkitError, listing, unknown
 from labkit.inference.tables import Figures
-from labkit.inference.uncertainty import covariance, wald_columns
+from labkit.inference.uncertainty import covariance
+from labkit.models.algebra import independent_columns
 from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
-from labkit.models.solver import independent_columns
+from labkit.models.significance import deviance_test, wald_columns
 
 
 def wald_test(
@@ -58,16 +58,12 @@ def wald_test(
     matrix, df_residual = covariance(fit, robust, cluster)
     weights, df = weights[:, fit.solution.kept], len(weights)
     gap = weights @ fit.solution.coef[fit.solution.kept] - targets
-    spread = weights @ matrix @ weights.T
-    errors = np.sqrt(spread.diagonal())
-    if not (errors > 0).all() or np.linalg.cond(spread / np.outer(errors, errors)) > 1e13:
+    variance = weights @ matrix @ weights.T
+    errors = np.sqrt(variance.diagonal())
+    if not (errors > 0).all() or np.linalg.cond(variance / np.outer(errors, errors)) > 1e13:
         raise LabkitError("There are too few rows or clusters to test this many coefficients.")
-    chi_squared = float(gap @ np.linalg.solve(spread, gap))
-    if df_residual == np.inf:
-        figures = {"statistic": chi_squared, "df": df, "p_value": special.chdtrc(df, chi_squared)}
-    else:
-        f = chi_squared / df
-        figures = {"statistic": f, "df": df, "p_value": special.fdtrc(df, df_residual, f)}
+    statistic, p_value = deviance_test(gap @ np.linalg.solve(variance, gap), df, 1, df_residual)
+    figures = {"statistic": float(statistic), "df": df, "p_value": float(p_value)}
     if df == 1:
         contrast = wald_columns(gap[0], errors[0], df_residual, level)
         figures |= {name: value for name, value in contrast.items() if name not in figures}

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from labkit.errors import LabkitError, require_choice
+from labkit.models.algebra import leverage
 from labkit.models.families import Array
-from labkit.models.fit import Fit, quantile, require_fit
+from labkit.models.fit import Fit
 from labkit.models.problem import per_row
-from labkit.models.solver import leverage
 
 
 def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tuple[Array, float]:
@@ -19,15 +18,11 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
     The sandwiches have the defaults of R's ``vcovHC`` (HC3) and ``vcovCL``.
     """
     require_choice("robust", robust, (False, True, "HC0", "HC1", "HC2", "HC3"))
-    solution = fit.solution
-    bread = solution.covariance
     if not robust and cluster is None:
-        return bread * fit.dispersion, fit.test_df
-
-    require_fit(fit, "lm", "glm")
-    is_lm = fit.problem.method == "lm"
-    x = fit.columns
-    residuals = solution.working_weights * fit.working_residuals
+        return fit.covariance, fit.test_df
+    if not fit.is_ml:
+        raise fit.lacks("robust errors")
+    x, residuals, is_lm = fit.weighted_columns, fit.residuals("working"), fit.sums_of_squares
     n, spare = fit.nobs, fit.df_residual or np.nan
     if cluster is not None:
         if isinstance(robust, str):
@@ -40,15 +35,16 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
         correction = count / (count - 1) * ((n - 1) / spare if is_lm else 1)
     else:
         if robust not in ("HC0", "HC1"):
-            room = 1 - leverage(x, solution.root) * solution.working_weights
-            if (room < 1e-10).any():
+            unfitted = 1 - leverage(x, fit.solution.root)
+            if (unfitted < 1e-10).any():
                 raise LabkitError(
                     "A row has leverage 1 (a level with one row?), where HC2 and HC3 errors are "
                     "undefined. Merge that level, or pass robust='HC1'."
                 )
-            residuals = residuals / (np.sqrt(room) if robust == "HC2" else room)
+            residuals = residuals / (np.sqrt(unfitted) if robust == "HC2" else unfitted)
         scores = x * residuals[:, None]
         correction = n / spare if robust == "HC1" else 1
+    bread = fit.solution.covariance
     return correction * bread @ (scores.T @ scores) @ bread, fit.df_residual if is_lm else np.inf
 
 
@@ -60,19 +56,3 @@ def _clusters(fit: Fit, cluster: Any) -> Array:
             "Fill it in, or drop those rows and fit again."
         )
     return groups
-
-
-def wald_columns(estimate: Array, std_error: Array, df: float, level: float) -> dict[str, Array]:
-    """The usual test and interval for estimates with these standard errors."""
-    with np.errstate(all="ignore"):
-        statistic = estimate / std_error
-    below = -np.abs(statistic)
-    reach = quantile(level, df) * std_error
-    return {
-        "estimate": estimate,
-        "std_error": std_error,
-        "statistic": statistic,
-        "p_value": 2 * (special.ndtr(below) if df == np.inf else special.stdtr(df, below)),
-        "conf_low": estimate - reach,
-        "conf_high": estimate + reach,
-    }

@@ -101,7 +101,7 @@ def why_aic_differs(fits: Iterable[Fit]) -> str:
             return "fitted to different rows"
         if not (np.array_equal(one.y, other.y) and np.array_equal(one.weights, other.weights)):
             return "fitted to different responses or weights"
-        if len({problem.family.base in ("gaussian", "gamma") for problem in (one, other)}) > 1:
+        if len({problem.family.is_continuous for problem in (one, other)}) > 1:
             return "a density cannot be compared with a probability"
     return ""
 
@@ -127,7 +127,7 @@ def _criteria(model: Any, obstacle: str) -> tuple[dict[str, float], dict[str, st
     """AIC and BIC, or the reason for having neither."""
     if is_scikit_learn(model):
         obstacle = "it is not a labkit model"
-    elif not isinstance(model, Fit) or model.problem.method == "firth":
+    elif not isinstance(model, Fit) or not model.is_ml:
         obstacle = "the fit is penalised"
     elif model.problem.family.name.startswith("quasi"):
         obstacle = "a quasi family has no likelihood"

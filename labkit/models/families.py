@@ -1,4 +1,4 @@
-"""Families and links, as bare array functions.
+"""One record for each family of responses, and for each link.
 
 statsmodels has these too, but they sit in the innermost loop of every fit and search, and its
 versions check and copy their input on each call.
@@ -6,6 +6,7 @@ versions check and copy their input on each call.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -14,75 +15,63 @@ from labkit.errors import LabkitError, require_choice
 
 Array = np.ndarray
 EPS = np.finfo(float).eps  # means stay this far from a boundary, so weights never reach zero
+MAX_EXPONENT = 300
 
 
-@dataclass(frozen=True)
-class Link:
-    """``eta`` maps a mean to the linear predictor, ``mean`` maps back, with this ``slope``."""
+class Link(NamedTuple):
+    """``eta`` maps a mean to the linear predictor, and ``mean`` maps back, with this ``slope``."""
 
     eta: Callable[[Array], Array]
     mean: Callable[[Array], Array]
     slope: Callable[[Array, Array], Array]
-
-
-def _within(values: Array, low: float, high: float) -> Array:
-    return np.minimum(np.maximum(values, low), high)  # quicker than np.clip on short arrays
+    limits: tuple[float, float] = (np.nan, np.nan)  # the means as eta falls and rises for ever
 
 
 LINKS = {
     "identity": Link(lambda mu: mu, lambda eta: eta, lambda eta, mu: np.ones_like(eta)),
-    "log": Link(np.log, lambda eta: np.exp(_within(eta, -300, 300)), lambda eta, mu: mu),
     "sqrt": Link(np.sqrt, np.square, lambda eta, mu: 2 * eta),
     "inverse": Link(np.reciprocal, np.reciprocal, lambda eta, mu: -mu * mu),
+    "log": Link(np.log, lambda eta: np.exp(eta.clip(-300, 300)), lambda eta, mu: mu, (0, np.inf)),
     "logit": Link(
         special.logit,
-        lambda eta: 1 / (1 + np.exp(_within(-eta, -36, 36))),
+        lambda eta: 1 / (1 + np.exp(-eta.clip(-36, 36))),
         lambda eta, mu: mu * (1 - mu),
+        (0, 1),
     ),
     "probit": Link(
         special.ndtri,
-        lambda eta: _within(special.ndtr(eta), EPS, 1 - EPS),
+        lambda eta: special.ndtr(eta).clip(EPS, 1 - EPS),
         lambda eta, mu: np.maximum(np.exp(-eta * eta / 2) / np.sqrt(2 * np.pi), EPS),
+        (0, 1),
     ),
     "cloglog": Link(
         lambda mu: np.log(-np.log1p(-mu)),
-        lambda eta: _within(-np.expm1(-np.exp(np.minimum(eta, 4))), EPS, 1 - EPS),
+        lambda eta: (-np.expm1(-np.exp(np.minimum(eta, 4)))).clip(EPS, 1 - EPS),
         lambda eta, mu: np.maximum(np.exp(np.minimum(eta, 4) - np.exp(np.minimum(eta, 4))), EPS),
+        (0, 1),
     ),
-}
-
-# Each family's first link is its default.
-FAMILY_LINKS = {
-    "gaussian": ("identity", "log", "inverse"),
-    "binomial": ("logit", "probit", "cloglog"),
-    "poisson": ("log", "identity", "sqrt"),
-    "gamma": ("inverse", "log", "identity"),
-    "quasibinomial": ("logit", "probit", "cloglog"),
-    "quasipoisson": ("log", "identity", "sqrt"),
 }
 
 
 @dataclass(frozen=True)
 class Family:
-    """A response distribution with its link. ``binary`` promises that every y is 0 or 1."""
+    """A response's distribution, with its link. A new family is a subclass, listed below."""
 
-    name: str
     link: str
-    binary: bool = False
+    binary: bool = False  # a promise that every y is 0 or 1
 
-    @property
-    def base(self) -> str:
-        """The family whose variance and deviance this one has: a quasi family borrows them."""
-        return self.name.removeprefix("quasi")
+    name = ""
+    links: ClassVar[tuple[str, ...]]  # the first is the default
+    has_dispersion = False  # estimated, rather than fixed at 1
+    has_likelihood = True
+    is_binomial = False
+    is_continuous = False
+    extra_parameters = 0  # those that AIC counts beside the coefficients
+    variance_power = 1
 
     @property
     def is_linear(self) -> bool:
-        return self.name == "gaussian" and self.link == "identity"
-
-    @property
-    def has_dispersion(self) -> bool:
-        """Whether the dispersion is estimated, rather than fixed at 1."""
-        return self.name in ("gaussian", "gamma", "quasibinomial", "quasipoisson")
+        return self == Gaussian("identity")
 
     def mean(self, eta: Array) -> Array:
         return LINKS[self.link].mean(eta)
@@ -91,70 +80,149 @@ class Family:
         return LINKS[self.link].slope(eta, mu)
 
     def variance(self, mu: Array) -> Array:
-        if self.base == "binomial":
-            return mu * (1 - mu)
-        return mu ** {"gaussian": 0, "poisson": 1, "gamma": 2}[self.base]
+        return mu**self.variance_power
 
-    def first_eta(self, y: Array, weights: Array) -> Array:
+    def first_mean(self, y: Array, trials: Array) -> Array:
         """R's starting point: the data themselves, pulled in from the boundary."""
-        if self.base == "binomial":
-            y = (weights * y + 0.5) / (weights + 1)
-        elif self.base == "poisson":
-            y = y + 0.1
-        elif self.link != "identity":
-            y = np.where(y > 0, y, np.abs(y).mean())
-        return LINKS[self.link].eta(y)
+        return np.where(y > 0, y, np.abs(y).mean())
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         """Each row's share of the deviance, before its weight."""
-        if self.binary:
-            return -2 * np.log(np.abs((1 - y) - mu))
-        if self.base == "binomial":
-            return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))
-        if self.base == "poisson":
-            return 2 * special.kl_div(y, mu)
-        if self.base == "gamma":
-            return 2 * ((y - mu) / mu - np.log(y / mu))
+        raise NotImplementedError
+
+    def deviance(self, y: Array, mu: Array, weights: Array) -> Any:
+        return self.unit_deviance(y, mu) @ weights
+
+    def deviance_scale(self, y: Array, weights: Array) -> float:
+        """How large a poor fit's deviance is, roughly."""
+        return weights @ y**2 if self.variance_power == 0 else weights.sum()
+
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        """The log-likelihood of a fit with this deviance, or of several."""
+        return -deviance / 2
+
+    def cumulant(self, eta: Array) -> tuple[Array, Array]:
+        """b(eta) and the mean, under the default link. A row's loss is b(eta) - y * eta."""
+        raise NotImplementedError
+
+    def objection(self, y: Array) -> str:
+        """Why these numbers cannot be its response, or nothing if they can."""
+        return ""
+
+
+class Gaussian(Family):
+    name, links, variance_power = "gaussian", ("identity", "log", "inverse"), 0
+    has_dispersion, is_continuous, extra_parameters = True, True, 1
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
         return (y - mu) ** 2
 
-    def deviance(self, y: Array, mu: Array, weights: Array) -> float:
-        return float(weights @ self.unit_deviance(y, mu))
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        n = np.count_nonzero(weights)
+        return (np.log(weights[weights > 0]).sum() - n * (np.log(2 * np.pi * deviance / n) + 1)) / 2
 
-    def loglik(
-        self, y: Array, deviance: float, weights: Array, trials: Array | None = None
-    ) -> float:
-        """The log-likelihood of a fit with this deviance. A quasi family has none."""
-        if self.name != self.base:
-            return np.nan
-        if self.has_dispersion and deviance <= 0:
-            return np.inf
-        if self.name == "gaussian":
-            used = weights[weights > 0]
-            spread = np.log(2 * np.pi * deviance / len(used))
-            return float(np.log(used).sum() - len(used) * (spread + 1)) / 2
-        if self.name == "gamma":
-            shape = weights.sum() / deviance
-            per_row = shape * (np.log(shape) - 1) - special.gammaln(shape) - np.log(y)
-            return float(weights @ per_row - shape * deviance / 2)
-        if self.binary or self.name in ("multinomial", "ordinal"):
+    def cumulant(self, eta: Array) -> tuple[Array, Array]:
+        return eta * eta / 2, eta
+
+
+class Gamma(Family):
+    name, links, variance_power = "gamma", ("inverse", "log", "identity"), 2
+    has_dispersion, is_continuous, extra_parameters = True, True, 1
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return 2 * ((y - mu) / mu - np.log(y / mu))
+
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        shape = weights.sum() / deviance
+        per_row = shape * (np.log(shape) - 1) - special.gammaln(shape) - 1 / 2
+        return np.where(deviance <= 0, np.inf, weights.sum() * per_row - weights @ np.log(y))
+
+    def objection(self, y: Array) -> str:
+        return "must be above zero for the gamma family. Use another." if y.min() <= 0 else ""
+
+
+class Poisson(Family):
+    name, links = "poisson", ("log", "identity", "sqrt")
+
+    def first_mean(self, y: Array, trials: Array) -> Array:
+        return y + 0.1
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return 2 * special.kl_div(y, mu)
+
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        return weights @ _log_poisson_at_its_mean(y) - deviance / 2
+
+    def cumulant(self, eta: Array) -> tuple[Array, Array]:
+        mean = np.exp(np.minimum(eta, MAX_EXPONENT))
+        return mean, mean
+
+    def objection(self, y: Array) -> str:
+        if y.min() < 0:
+            return "has negative values, so it is not a count. Use another family."
+        if self.has_likelihood and not is_whole(y):
+            return (
+                "is not whole counts. For a rate, model the count with offset(log(exposure)); "
+                "otherwise use family='quasipoisson'."
+            )
+        return ""
+
+
+class Binomial(Family):
+    name, links, is_binomial = "binomial", ("logit", "probit", "cloglog"), True
+
+    def variance(self, mu: Array) -> Array:
+        return mu * (1 - mu)
+
+    def first_mean(self, y: Array, trials: Array) -> Array:
+        return (trials * y + 0.5) / (trials + 1)
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        if self.binary and LINKS[self.link].limits == (0, 1):  # the same, with one logarithm
+            return -2 * np.log(np.abs((1 - y) - mu))
+        return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))
+
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        if self.binary:
             return -deviance / 2
-        if self.name == "poisson":
-            return float(weights @ _log_poisson_at_its_mean(y) - deviance / 2)
         # A binomial probability is a ratio of three Poisson ones.
         trials = np.where(weights > 0, weights if trials is None else trials, 1)
         hits, misses, total = (_log_poisson_at_its_mean(trials * share) for share in (y, 1 - y, 1))
-        return float((weights / trials) @ (hits + misses - total) - deviance / 2)
+        return (weights / trials) @ (hits + misses - total) - deviance / 2
+
+    def cumulant(self, eta: Array) -> tuple[Array, Array]:
+        odds = np.exp(np.minimum(eta, MAX_EXPONENT))
+        total = 1 + odds
+        return np.maximum(np.log(total), eta), odds / total
 
 
-def _log_poisson_at_its_mean(count: Array) -> Array:
-    return special.xlogy(count, count) - count - special.gammaln(count + 1)
+class QuasiBinomial(Binomial):
+    name, has_dispersion, has_likelihood = "quasibinomial", True, False
+
+
+class QuasiPoisson(Poisson):
+    name, has_dispersion, has_likelihood = "quasipoisson", True, False
+
+
+FAMILIES = {
+    family.name: family
+    for family in (Gaussian, Binomial, Poisson, Gamma, QuasiBinomial, QuasiPoisson)
+}
 
 
 def find_family(name: str, link: str | None = None) -> Family:
     """The family of this name, with its default link unless another is given."""
     name = name.lower() if isinstance(name, str) else name
-    require_choice("family", name, FAMILY_LINKS)
-    links = FAMILY_LINKS[name]
+    require_choice("family", name, FAMILIES)
+    links = FAMILIES[name].links
     if link is not None and link not in links:
         raise LabkitError(f"The {name} family has no link {link!r}. Use {' or '.join(links)}.")
-    return Family(name, link or links[0])
+    return FAMILIES[name](link or links[0])
+
+
+def is_whole(values: Array, tolerance: float = 1e-7) -> bool:
+    return bool((np.abs(values - np.round(values)) <= tolerance).all())
+
+
+def _log_poisson_at_its_mean(count: Array) -> Array:
+    return special.xlogy(count, count) - count - special.gammaln(count + 1)

@@ -6,30 +6,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, choose_event, is_numeric, level_name, used_levels
-from labkit.errors import LabkitError, listing, require_columns, warn
+from labkit.data.levels import is_numeric, level_name
+from labkit.errors import LabkitError, require_columns
 from labkit.formula.coding import Coding
 from labkit.formula.design import Contrasts, Design, build_design
 from labkit.formula.terms import Formula, parse
-from labkit.formula.transforms import is_logical, numbers
 from labkit.formula.variables import Variables
-from labkit.models.families import Array, Family, find_family
+from labkit.models.families import Array, Family
 from labkit.models.solver import Solution, solve
+
+COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
 
 @dataclass(frozen=True, repr=False)
 class Problem:
     """A model ready to be solved. Arrays have one entry for each of ``design.rows``."""
 
+    kind: Any  # the subclass of Fit that estimates it
     data: pd.DataFrame
     design: Design
     family: Family
-    method: str  # lm, glm, firth, multinomial or ordinal
     y: Array
     weights: Array  # for grouped binomial data, times the number of trials
+    given_weights: Any = None  # as the user passed them, for refits
+    named_level: Any = None  # the event, or the reference class
     levels: tuple[Any, ...] | None = None  # y is a position among these; the event comes last
     trials: Array | None = None
-    given_weights: Any = None  # as the user passed them, for refits
 
     @property
     def offset(self) -> Array:
@@ -53,33 +55,25 @@ class Problem:
         """The rows and the event, for a heading."""
         event = "" if self.event is None else f"; the event is {level_name(self.event)}"
         dropped = f", {self.n_missing:,} dropped for missing values" if self.n_missing else ""
-        return f"{self.nobs:,} rows{dropped}{event}"
+        return f"{np.count_nonzero(self.weights):,} rows{dropped}{event}"
 
     def with_formula(self, formula: Formula) -> "Problem":
         """A smaller model on the same rows."""
-        return replace(self, design=self.design.with_formula(formula))
+        return replace(self, design=replace(self.design, formula=formula))
 
     def solve(self, x: Array) -> Solution:
-        """Fit the response on these columns."""
+        """Fit the response on these columns, by IRLS."""
         return solve(x, self.y, self.weights, self.offset, self.family, trials=self.trials)
 
-    def loglik(self, deviance: float) -> float:
-        return self.family.loglik(self.y, deviance, self.weights, self.trials)
+    @np.errstate(all="ignore")  # an exact fit's is infinite
+    def loglik(self, deviance: Any) -> Any:
+        """The log-likelihood of a fit of these rows with this deviance, or of several."""
+        found = self.family.loglik(self.y, np.float64(deviance), self.weights, self.trials)
+        return found * (1 if self.family.has_likelihood else np.nan)
 
-    def misfit(self, deviance: Array) -> Array:
-        """Minus twice the log-likelihood of each deviance, apart from a constant."""
-        if self.family.name == "gaussian":
-            return self.nobs * np.log(deviance)
-        if self.family.has_dispersion:
-            return -2 * np.vectorize(self.loglik, otypes=[float])(deviance)
-        return deviance
-
-    def criteria(self, deviance: Array, rank: Array) -> dict[str, Array]:
-        """The ``aic`` and ``bic`` of several models of these rows, on ``glance``'s scale."""
-        misfit = self.misfit(deviance)
-        misfit = misfit - misfit[0] - 2 * self.loglik(deviance[0])
-        parameters = rank + self.family.has_dispersion
-        return {"aic": misfit + 2 * parameters, "bic": misfit + np.log(self.nobs) * parameters}
+    def criterion(self, deviance: Any, rank: Any, penalty: float) -> Any:
+        """R's ``AIC``, with this penalty for each parameter: 2, or for BIC log(nobs)."""
+        return penalty * (rank + self.family.extra_parameters) - 2 * self.loglik(deviance)
 
     def is_saturated(self, rank: Any) -> Any:
         """A model with no residual left has an AIC of minus infinity, which means nothing."""
@@ -88,9 +82,7 @@ class Problem:
     def gaps_outside(self, other: Design) -> list[str]:
         """The columns with missing values that this model reads and the other does not."""
         extra = set(self.design.inputs) - set(other.inputs)
-        return [
-            str(name) for name, column in self.data.items() if str(name) in extra and column.hasnans
-        ]
+        return [str(name) for name in self.data if str(name) in extra and self.data[name].hasnans]
 
     def observed(self, new: pd.DataFrame) -> pd.Series:
         """The response in new data: its classes if it has them, and otherwise numbers."""
@@ -104,14 +96,6 @@ class Problem:
             value = Coding(label).columns(value, False)[0]
         return pd.Series(value, index=new.index, name=label)
 
-    def label(self, predicted: Any) -> Any:
-        """Note on predictions which class they speak for, so that no score assumes the other."""
-        if self.levels:
-            predicted.attrs["levels"] = self.levels
-            if predicted.ndim == 1:  # 1 - p inherits these notes, and its total gives it away
-                predicted.attrs["total"] = float(predicted.sum())
-        return predicted
-
     def spread(self, values: Array) -> Array:
         """Values for the fitted rows, set among NaN for the rows that were dropped."""
         full = np.full((len(self.data), *values.shape[1:]), np.nan)
@@ -119,50 +103,30 @@ class Problem:
         return full
 
 
-def prepare(
-    formula: str | Formula,
-    data: pd.DataFrame,
-    family: str | None = None,
-    link: str | None = None,
-    weights: Any = None,
-    event: Any = None,
-    contrasts: Contrasts = None,
-) -> Problem:
-    """Check and evaluate a model's inputs. With no family, it is a linear model."""
-    chosen = find_family("gaussian" if family is None else family, link)
-    problem = prepare_rows(formula, data, chosen, "glm" if family else "lm", weights, contrasts)
-    label = problem.design.formula.response
-    value = problem.design.values[label]
-    if chosen.base == "binomial":
-        return _binomial(problem, label, value, event)
-    if event is not None:
-        raise LabkitError(
-            "Only a binomial model has an event. Remove event=, or change the family."
-        )
-    return replace(problem, y=_measured(label, value, chosen))
-
-
-def prepare_rows(
+def pose(
+    kind: Any,
     formula: str | Formula,
     data: pd.DataFrame,
     family: Family,
-    method: str,
     weights: Any = None,
+    named_level: Any = None,
     contrasts: Contrasts = None,
 ) -> Problem:
-    """A problem that has its rows, columns and weights, and still needs its ``y``."""
+    """Check and evaluate the inputs of a model of any kind."""
     if isinstance(formula, pd.DataFrame):
         raise LabkitError("The formula comes first and the data second: ('y ~ x', data).")
     require_columns(data)
-    data = data.copy(deep=False)  # later edits to the user's frame must not reach the fit
+    data = data.copy(deep=not COPIES_ON_WRITE)  # the user's later edits must not reach the fit
     parsed = formula if isinstance(formula, Formula) else parse(formula, data.columns)
     every = np.ones(len(data)) if weights is None else _weights(weights, data)
     design = build_design(parsed, data, contrasts, usable=~np.isnan(every))
-    used = every[design.rows]
-    if not used.any():
+    if isinstance(formula, str):  # a refit keeps the contrasts of the factors that it drops
+        design.require_contrasts_used()
+    if not (used := every[design.rows]).any():
         raise LabkitError("Every weight is zero. At least one row needs a positive weight.")
     given = weights if weights is None or isinstance(weights, str) else every
-    return Problem(data, design, family, method, np.empty(0), used, given_weights=given)
+    problem = Problem(kind, data, design, family, np.empty(0), used, given, named_level)
+    return kind.read_response(problem, parsed.response, design.values[parsed.response])
 
 
 def per_row(name: str, values: Any, data: pd.DataFrame) -> pd.Series:
@@ -188,77 +152,3 @@ def _weights(weights: Any, data: pd.DataFrame) -> Array:
         if not ((values < 0) | np.isinf(values)).any():
             return values
     raise LabkitError("Weights must be finite numbers, none of them negative. Correct them.")
-
-
-def _measured(label: str, value: Any, family: Family) -> Array:
-    if isinstance(value, pd.Categorical) and not is_logical(value):
-        levels = used_levels(value)
-        raise LabkitError(
-            f"The response {label} holds classes ({listing(levels, 5)}), not numbers. Two classes "
-            "need family='binomial' (in lk.glm, not lk.lm), and more need lk.multinomial. Or "
-            f'model one class as 0 and 1 with I({label} == "{levels[-1]}").'
-        )
-    y = numbers(value).ravel()
-    if len(y) != len(value):
-        raise LabkitError(f"{label} has several columns, which only family='binomial' takes.")
-    if family.base == "poisson" and (y < 0).any():
-        raise LabkitError(f"{label} has negative values, so it is not a count. Use another family.")
-    if family.name == "poisson" and not _whole(y):
-        raise LabkitError(
-            f"{label} is not whole counts. For a rate, model the count with offset(log(exposure)); "
-            "otherwise use family='quasipoisson'."
-        )
-    if family.name == "gamma" and (y <= 0).any():
-        raise LabkitError(f"The gamma family needs {label} above zero. Use another family.")
-    return y
-
-
-def _binomial(problem: Problem, label: str, value: Any, event: Any) -> Problem:
-    is_number = not isinstance(value, pd.Categorical)
-    grouped = is_number and (value.ndim == 2 or ((value > 0) & (value < 1)).any())
-    if grouped:
-        if event is not None:
-            raise LabkitError(f"{label} counts successes, so it has no event. Remove event=.")
-        return _grouped(problem, label, value)
-    classes = as_factor(value)
-    levels = used_levels(classes)
-    if is_number and _whole(np.array(levels)):
-        levels = [int(level) for level in levels]
-    if len(levels) != 2:
-        remedy = (
-            "Check the filter or split that made the data."
-            if len(levels) < 2
-            else "Keep or merge to two of them, use lk.multinomial, or for counts of successes "
-            "write cbind(successes, failures)."
-        )
-        raise LabkitError(
-            f"A binomial response needs two classes, but {label} has {len(levels):,} "
-            f"({listing(map(level_name, levels), 6)}). {remedy}"
-        )
-    event = choose_event(levels, event)
-    pair = (levels[0] if levels[1] == event else levels[1], event)
-    y = Coding(label, pair).codes(classes).astype(float)
-    return replace(problem, y=y, levels=pair, family=replace(problem.family, binary=True))
-
-
-def _grouped(problem: Problem, label: str, value: Array) -> Problem:
-    if value.ndim == 2:
-        if value.shape[1] != 2 or (value < 0).any() or not value.any():
-            raise LabkitError(f"{label} must be cbind(successes, failures), with none negative.")
-        trials = value.sum(axis=1)
-        y = value[:, 0] / np.where(trials > 0, trials, 1)
-        problem = replace(problem, weights=problem.weights * trials, trials=trials)
-    else:
-        y, trials = value, problem.weights
-        if y.min() < 0 or y.max() > 1:
-            raise LabkitError(f"{label} must be two classes or proportions from 0 to 1. Recode it.")
-    if problem.family.name == "binomial" and not _whole(y * trials, 1e-3):
-        advice = "Give each row's number of trials as weights=, or use family='quasibinomial'."
-        if problem.given_weights is None and value.ndim == 1:
-            raise LabkitError(f"{label} holds proportions. {advice}")
-        warn(f"{label} does not give whole numbers of successes. {advice}")
-    return replace(problem, y=y)
-
-
-def _whole(values: Array, tolerance: float = 1e-7) -> bool:
-    return bool((np.abs(values - np.round(values)) <= tolerance).all())

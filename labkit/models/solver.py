@@ -1,33 +1,37 @@
-"""The one solver: weighted least squares, repeated with new weights for a GLM (IRLS)."""
+"""The one solver: weighted least squares, repeated with new weights for a GLM (IRLS).
 
-from collections.abc import Iterator
+``solve`` fits one model, and ``deviances`` many that share their rows. Both take the steps of
+``_Irls.advance``, whose arrays may have a leading axis with an entry for each model in a stack.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from labkit.errors import LabkitError
-from labkit.models.families import Array, Family
+from labkit.models.algebra import compress, invert, least_squares, spread, take_columns
+from labkit.models.families import LINKS, Array, Family
+from labkit.models.stacks import Grams, Stack
 
-BLOCK_CELLS = 65_536  # rows are weighted a block at a time, so that no copy of x is made
-MAX_ITERATIONS = 100
+MAX_ITERATIONS, MAX_STACKED_ITERATIONS = 100, 25
+STACK_CELLS = 32_000  # models times rows, so that the work stays in the processor's cache
+# From a target and weights to the coefficients of its regression, and the squares they explain.
+Regression = Callable[[Array, Array], tuple[Array, Any]]
 
 
 @dataclass(frozen=True)
-class Solution:
-    """Where the solver stopped."""
+class Estimates:
+    """Where a solver stopped."""
 
     coef: Array  # (p,), NaN where a column is aliased
-    kept: Array  # positions of the columns that are not aliased
-    root: Array  # (rank, rank), upper triangular: root' root = X'WX
+    kept: Array  # positions of the coefficients that are not aliased
+    root: Array  # (rank, rank), upper triangular: root' root is the information, X'WX
     deviance: float
-    eta: Array  # (n,) linear predictor, offset included
-    working_weights: Array  # (n,) the W of the last step, as in R
     last_step: Array  # (rank,) how the coefficients last moved
-    iterations: int = 1
-    converged: bool = True
 
     @property
     def rank(self) -> int:
@@ -35,75 +39,19 @@ class Solution:
 
     @cached_property
     def covariance(self) -> Array:
-        """(rank, rank) the inverse of X'WX, for the columns that are kept."""
+        """(rank, rank) the inverse of the information."""
         inverse = invert(self.root)
         return inverse @ inverse.T
 
 
-def invert(root: Array) -> Array:
-    """The inverse of an upper triangular matrix."""
-    return lapack.dtrtri(root)[0] if len(root) else root
+@dataclass(frozen=True)
+class Solution(Estimates):
+    """Where IRLS stopped."""
 
-
-def leverage(x: Array, root: Array) -> Array:
-    """x (X'WX)^-1 x' for each row: times its weight, that is the row's hat value."""
-    rotated = invert(root).T @ x.T
-    return np.einsum("ij,ij->j", rotated, rotated)
-
-
-def _blocks(x: Array, z: Array, weights: Array) -> Iterator[Array]:
-    """Runs of rows of [x, z], each row times the square root of its weight."""
-    n, p = x.shape
-    size = max(BLOCK_CELLS // (p + 1), 4 * p, 1)
-    for first in range(0, n, size):
-        rows = slice(first, first + size)
-        scale = np.sqrt(weights[rows])
-        block = np.empty((len(scale), p + 1), order="F")
-        np.multiply(x[rows], scale[:, None], out=block[:, :p])
-        np.multiply(z[rows], scale, out=block[:, p])
-        yield block
-
-
-def compress(x: Array, z: Array, weights: Array) -> Array:
-    """At most p + 1 rows on which any regression among [x, z] gives what it gives on all n."""
-    triangle: Any = np.empty((0, x.shape[1] + 1))
-    for block in _blocks(x, z, weights):
-        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
-    return triangle
-
-
-def independent_columns(x: Array, tolerance: float = 1e-7) -> Array:
-    """R's choice: from the left, keep each column that those already kept cannot rebuild."""
-    basis = np.empty((len(x), min(x.shape)), order="F")
-    kept: list[int] = []
-    for j, column in enumerate(x.T):
-        known = basis[:, : len(kept)]
-        rest = column - known @ (column @ known)
-        rest -= known @ (rest @ known)  # a second pass removes the rounding error of the first
-        if len(kept) < len(x) and np.linalg.norm(rest) > tolerance * np.linalg.norm(column):
-            basis[:, len(kept)] = rest / np.linalg.norm(rest)
-            kept.append(j)
-    return np.array(kept, dtype=int)
-
-
-def least_squares(
-    x: Array, z: Array, weights: Array, tolerance: float = 1e-7
-) -> tuple[Array, Array, Array]:
-    """Regress z on x. Returns the kept columns' coefficients, their positions and their root."""
-    p = x.shape[1]
-    gram: Any = sum(block.T @ block for block in _blocks(x, z, weights))
-    root, failed = lapack.dpotrf(gram[:p, :p])
-    # The normal equations are quick but square the rounding error: only for well-behaved columns.
-    if p and not failed and lapack.dtrcon(root / np.sqrt(gram.diagonal()[:p]))[0] > 2e-4:
-        return lapack.dpotrs(root, gram[:p, p])[0], np.arange(p), root
-    if not np.isfinite(gram).all():
-        raise LabkitError("The values are too large to square. Rescale the largest columns.")
-    triangle: Any = compress(x, z, weights)
-    kept = independent_columns(triangle[:, :p], tolerance)
-    if len(kept) < p:
-        triangle = np.linalg.qr(triangle[:, [*kept, p]], mode="r")
-    root, rotated = triangle[: len(kept), : len(kept)], triangle[: len(kept), -1]
-    return (lapack.dtrtrs(root, rotated)[0] if len(kept) else rotated), kept, root
+    eta: Array  # (n,) linear predictor, offset included
+    working_weights: Array  # (n,) the W of the last step, as in R
+    iterations: int = 1
+    converged: bool = True
 
 
 def linearise(
@@ -116,6 +64,7 @@ def linearise(
     return (y - mu) / slope, weights * slope * (slope / family.variance(mu))
 
 
+@np.errstate(all="ignore")  # a step may leave the family's range; it is then halved
 def solve(
     x: Array,
     y: Array,
@@ -130,22 +79,147 @@ def solve(
 
     Those depend on the ``trials`` of a grouped binomial response, which are usually its weights.
     """
-    with np.errstate(all="ignore"):  # a step may leave the family's range; it is then halved
+    eta = None if start is None else x @ np.nan_to_num(start) + offset
+    return _Irls(x, y, weights, offset, family, tolerance).solve(eta, trials)
+
+
+@np.errstate(all="ignore")
+def deviances(
+    x: Array, y: Array, weights: Array, offset: Array, family: Family, chosen: Array, start: Array
+) -> tuple[Array, Array]:
+    """The deviance and rank with the columns in each row of ``chosen`` (N, p).
+
+    The fits begin from ``start``, a similar model's linear predictor. The deviance is NaN for a
+    model that has no valid means.
+    """
+    found, rank = np.full(len(chosen), np.nan), chosen.sum(axis=1)
+    if family.is_linear and len(chosen) > 2:
+        rows = compress(x, y - offset, weights)
+        x, y, weights, offset = rows[:, :-1], rows[:, -1], np.ones(len(rows)), np.zeros(len(rows))
+    elif len(chosen) > 2 and Grams.suits(x, weights) and not _wild_rows(x).any():
+        irls, grams = _Irls(x, y, weights, offset, family), Grams(x, chosen)
+        stacks = np.array_split(chosen, len(chosen) // max(STACK_CELLS // len(y), 16) + 1)
+        found = np.concatenate([irls.solve_stack(grams, stack, start) for stack in stacks])
+    for i in np.flatnonzero(np.isnan(found)):
+        with suppress(LabkitError):
+            solution = _Irls(x[:, chosen[i]], y, weights, offset, family).solve(start)
+            found[i], rank[i] = solution.deviance, solution.rank
+    return found, rank
+
+
+class _Point(NamedTuple):
+    coef: Any  # None at a start, which need not be a sum of the columns
+    eta: Array
+    mu: Array
+    deviance: Any
+
+
+class _Irls:
+    def __init__(
+        self, x: Array, y: Array, weights: Array, offset: Array, family: Family, tol: float = 1e-8
+    ) -> None:
+        self.x, self.y, self.weights, self.offset, self.family = x, y, weights, offset, family
+        self.tolerance = tol
+        # R adds 0.1 to the deviance, which would swamp that of a tiny response or tiny weights.
+        self.floor = 0.1 * min(1.0, family.deviance_scale(y, weights))
+
+    def at(self, coef: Any, eta: Any = None) -> _Point:
+        eta = coef @ self.x.T + self.offset if eta is None else eta
+        mu = self.family.mean(eta)
+        return _Point(coef, eta, mu, self.family.deviance(self.y, mu, self.weights))
+
+    def advance(self, old: _Point, regress: Regression, halvings: int) -> tuple[_Point, Any, Any]:
+        """One step: the new point, whether R's stopping rule is met, and whether it is sound."""
+        y, weights, family = self.y, self.weights, self.family
+        residual, working = linearise(y, old.eta, old.mu, weights, family)
+        is_first = old.coef is None
+        step, expected = regress(
+            old.eta - self.offset + residual if is_first else residual, working
+        )
+        for halved in range(halvings + 1):
+            new = self.at(step if is_first else old.coef + step / 2**halved)
+            gain, sound = old.deviance - new.deviance, np.isfinite(new.deviance)
+            converged = (np.abs(gain) < self.tolerance * (new.deviance + self.floor)) & (
+                halved == 0
+            )
+            good = converged | (gain > 0.2 * expected / 2**halved)
+            if not (is_first or good.all()):
+                # The deviance is capped for a hopeless row, so ask whether it is still falling.
+                score = np.multiply(*linearise(y, new.eta, new.mu, weights, family))
+                sound &= good | (np.vecdot(score, new.eta - old.eta) >= 0)
+            if is_first or sound.all():
+                break
+        return new, converged & sound, sound
+
+    def solve(self, start: Array | None, trials: Array | None = None) -> Solution:
+        x, y, weights, family = self.x, self.y, self.weights, self.family
         if family.is_linear:
-            return _solve_linear(x, y, weights, offset)
-        if start is not None:
-            start = np.where(np.isnan(start), 0.0, start)
-            if solution := _iterate(
-                x, y, weights, offset, family, x @ start + offset, start, tolerance
-            ):
-                return solution
-        eta = family.first_eta(y, weights if trials is None else trials)
-        if solution := _iterate(x, y, weights, offset, family, eta, None, tolerance):
-            return solution
-    raise LabkitError(
-        f"The {family.link} link gives means that the {family.name} family cannot have. "
-        "Use link='log', which keeps them positive."
-    )
+            return _solve_linear(x, y, weights, self.offset)
+        solution = None if start is None else self.iterate(start, is_warm=True)
+        if not (solution and solution.converged):
+            first = family.first_mean(y, weights if trials is None else trials)
+            solution = self.iterate(LINKS[family.link].eta(first))
+        if not solution:
+            raise LabkitError(
+                f"The {family.link} link gives means that the {family.name} family cannot have. "
+                "Use link='log', which keeps them positive."
+            )
+        moving = np.abs(take_columns(x, solution.kept) @ solution.last_step) > 0.05
+        return self.rescue(solution, moving & _wild_rows(x)) if moving.any() else solution
+
+    def rescue(self, paused: Solution, wild: Array) -> Solution:
+        """Beside a wild value the deviance pauses far from its minimum, and R's rule stops."""
+        if not (wild := wild & (self.weights > 0)).any():
+            return paused
+        x, y, weights, offset, family = self.x, self.y, self.weights, self.offset, self.family
+        others = solve(x, y, weights * ~wild, offset, family)
+        ignored = family.deviance(y, family.mean(others.eta), weights * wild)
+        if others.rank == paused.rank and ignored < 1e-12:  # their fit predicts it perfectly
+            return others
+        return _Irls(x, y, weights, offset, family, 1e-14).iterate(paused.eta) or paused
+
+    def iterate(self, eta: Array, is_warm: bool = False) -> Solution | None:
+        """Fit one model. None if its means leave the family's range."""
+        point, p = self.at(None, eta), self.x.shape[1]
+        if not np.isfinite(point.deviance):
+            return None
+        x, kept, root, working = self.x, np.arange(p), np.eye(p), self.weights
+        if is_warm and self.family.slope(eta, point.mu).min() < 1e-5:
+            # A warm start can give rows next to no weight, and rounding error then hides an alias.
+            kept = least_squares(x, self.y, self.weights, tolerance=1e-11)[1]
+            x = take_columns(x, kept)
+
+        def regress(target: Array, weights: Array) -> tuple[Array, float]:
+            nonlocal x, kept, root, working
+            coef, found, root = least_squares(x, target, weights, tolerance=1e-11)
+            x, kept, working = take_columns(x, found), kept[found], weights
+            return spread(coef, kept, p, fill=0), np.sum((root @ coef) ** 2)
+
+        for iteration in range(1, MAX_ITERATIONS + 1):  # noqa: B007
+            old, (point, converged, _) = point, self.advance(point, regress, halvings=80)
+            if not np.isfinite(point.deviance):
+                return None
+            coef, step = point.coef, point.coef - (0 if old.coef is None else old.coef)
+            if np.count_nonzero(coef) > len(kept):  # a column became aliased on the way
+                point = point._replace(coef=None)
+            elif converged:
+                break
+        found = spread(coef[kept], kept, p), kept, root, float(point.deviance), step[kept]
+        return Solution(*found, point.eta, working, iteration, bool(converged))
+
+    def solve_stack(self, grams: Grams, chosen: Array, start: Array) -> Array:
+        """The deviances of a stack of models, or NaN for one that needs ``iterate``'s care."""
+        found, going = np.full(len(chosen), np.nan), np.arange(len(chosen))
+        point, stack = self.at(None, start), Stack(grams, chosen)
+        for _ in range(MAX_STACKED_ITERATIONS):
+            point, converged, sound = self.advance(point, stack.regress, halvings=0)
+            found[going[converged]] = point.deviance[converged]
+            if not (more := sound & ~converged).any():
+                break
+            if not more.all():
+                going, point = going[more], _Point(*(part[more] for part in point))
+                stack.keep(more)
+        return found
 
 
 def _solve_linear(x: Array, y: Array, weights: Array, offset: Array) -> Solution:
@@ -156,68 +230,10 @@ def _solve_linear(x: Array, y: Array, weights: Array, offset: Array) -> Solution
     step = inverse @ ((weights * (y - offset - x @ coef)) @ x @ inverse)
     eta = x @ (coef + step) + offset
     rss = float(weights @ (y - eta) ** 2)
-    return Solution(spread(coef + step, kept, p), kept, root, rss, eta, weights, step)
+    return Solution(spread(coef + step, kept, p), kept, root, rss, step, eta, weights)
 
 
-def _iterate(
-    x: Array,
-    y: Array,
-    weights: Array,
-    offset: Array,
-    family: Family,
-    eta: Array,
-    coef: Array | None,
-    tolerance: float,
-) -> Solution | None:
-    """IRLS, with R's stopping rule. None if the means leave the family's range."""
-    p, kept = x.shape[1], np.arange(x.shape[1])
-    mu = family.mean(eta)
-    deviance = family.deviance(y, mu, weights)
-    if not np.isfinite(deviance):
-        return None
-    if coef is not None and family.slope(eta, mu).min() < 1e-5:
-        # A warm start can give rows next to no weight, and rounding error then hides an alias.
-        kept = least_squares(x, y, weights, tolerance=1e-11)[1]
-        x, coef = take_columns(x, kept), coef if len(kept) == p else None
-    # R adds 0.1 to the deviance, which would swamp that of a tiny response or tiny weights.
-    floor = 0.1 * min(1.0, weights @ y**2 if family.name == "gaussian" else weights.sum())
-    for iteration in range(1, MAX_ITERATIONS + 1):  # noqa: B007
-        residual, working = linearise(y, eta, mu, weights, family)
-        new, found, root = least_squares(x, eta - offset + residual, working, tolerance=1e-11)
-        if len(found) < len(kept):
-            x, kept, coef = x[:, found], kept[found], None
-        before, old_eta, is_whole_step = deviance, eta, True
-        for _ in range(80):  # halve a step that goes too far
-            eta = x @ new + offset
-            mu = family.mean(eta)
-            deviance = family.deviance(y, mu, weights)
-            converged = is_whole_step and abs(deviance - before) < tolerance * (deviance + floor)
-            if coef is None or converged:
-                break
-            if before - deviance > 0.2 * (working * residual) @ (eta - old_eta):
-                break  # it gained a fair part of what the slope promised
-            if np.isfinite(deviance):
-                # The deviance is capped for a hopeless row, so ask the slope too.
-                if np.multiply(*linearise(y, eta, mu, weights, family)) @ (eta - old_eta) >= 0:
-                    break
-                is_whole_step = False
-            new = (new + coef) / 2
-        if not np.isfinite(deviance):
-            return None
-        step, coef = new if coef is None else new - coef, new
-        if converged:
-            break
-    full = spread(new, kept, p)
-    return Solution(full, kept, root, deviance, eta, working, step, iteration, converged)
-
-
-def take_columns(x: Array, kept: Array) -> Array:
-    """Some columns of x, without a copy if they are all of them."""
-    return x if len(kept) == x.shape[1] else x[:, kept]
-
-
-def spread(coef: Array, kept: Array, p: int) -> Array:
-    """All p coefficients, with NaN for those that were not kept."""
-    full = np.full(p, np.nan)
-    full[kept] = coef
-    return full
+def _wild_rows(x: Array) -> Array:
+    """The rows with a value vastly larger than is usual in its column, such as a code 99999999."""
+    usual = np.sort(np.abs(x[:: len(x) // 50 + 1]), axis=0)[-1 - min(len(x), 50) // 4]
+    return (np.abs(x) > 1e4 * np.where(usual > 0, usual, 1)).any(axis=1)

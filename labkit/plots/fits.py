@@ -13,10 +13,12 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from scipy import special
 
 from labkit.errors import LabkitError, require_count
-from labkit.inference.tables import augment, tidy
+from labkit.inference.influence import augment
+from labkit.inference.tables import tidy
 from labkit.metrics.comparison import named
 from labkit.metrics.held_out import final_model
 from labkit.models.fit import Fit, require_fit
+from labkit.models.glm import GlmFit
 from labkit.plots.points import sample_note, sample_rows, scatter
 from labkit.plots.style import BLUE, GREY, MARKERS, ORANGE, PALETTE, axes, literal
 
@@ -103,7 +105,7 @@ def diagnostics(fit: Fit, *, label: int = 3) -> Figure:
     >>> len(lk.plots.diagnostics(lk.lm("mpg ~ wt", lk.load("mtcars"))).axes)
     4
     """
-    require_fit(fit, "lm", "glm", "firth")
+    require_fit(fit, GlmFit)
     require_count("label", label, 0)
     rows = augment(fit, scale="link")[["fitted", "resid", "std_resid", "hat", "cooksd"]].dropna()
     if len(rows) < 3:

@@ -14,6 +14,7 @@ from labkit.errors import LabkitError, listing, require_choice, require_columns
 from labkit.formula.syntax import read_expression
 from labkit.inference import effects
 from labkit.models.fit import Fit, require_fit
+from labkit.models.glm import GlmFit
 from labkit.plots.points import sample_note, sample_rows, scatter
 from labkit.plots.style import GREY, LINE_STYLES, MARKERS, PALETTE, axes, literal
 
@@ -92,7 +93,7 @@ def interaction(
     >>> lk.plots.interaction(fit, "wt", "am").get_legend_handles_labels()[1]
     ['0', '1']
     """
-    require_fit(fit, "lm", "glm", "firth")
+    require_fit(fit, GlmFit)
     if x == moderator:
         raise LabkitError(f"x and moderator are both {x!r}. Name two different predictors.")
     values, levels = _predictor(fit, moderator)
@@ -119,8 +120,8 @@ def logistic(
     >>> lk.plots.logistic(lk.glm("am ~ wt", lk.load("mtcars"), family="binomial")).get_ylabel()
     'Probability that am is 1'
     """
-    require_fit(fit, "lm", "glm", "firth")
-    if fit.problem.family.base != "binomial":
+    require_fit(fit, GlmFit)
+    if not fit.problem.family.is_binomial:
         raise LabkitError("This plot needs a fit from lk.glm(..., family='binomial').")
     names = fit.problem.design.inputs
     if x is None and len(names) != 1:

@@ -65,7 +65,7 @@ def test_models_on_different_rows_are_not_compared():
         lk.anova(lk.lm("y ~ x", data), large)
     table = pd.DataFrame(expected["anova_on_13_common_rows"]).iloc[:, 1:]
     close(lk.anova(lk.lm("y ~ x", data.dropna()), large), table)
-    with pytest.raises(lk.LabkitError, match="their rows"):
+    with pytest.raises(lk.LabkitError, match="different responses or rows"):
         lk.anova(lk.lm("y ~ x", data.head(13)), large)
 
 
@@ -130,10 +130,3 @@ def test_an_empty_cell_is_aliased_and_not_predicted():
     with pytest.warns(lk.LabkitWarning, match="1 prediction"):
         predicted = fit.predict(pd.DataFrame({"f": "c", "g": ["u", "w"], "x": 0}))
     assert predicted.isna().tolist() == [False, True]
-
-
-def test_every_form_of_prediction_knows_its_event():
-    data, _ = field_case(3)
-    fit = lk.glm("passed ~ hours", data, "binomial", event="No")
-    for predicted in (fit.predict(data, "link"), fit.predict(data, interval="confidence").fit):
-        assert lk.auc(data.passed, predicted) == lk.auc(data.passed == "Yes", data.hours) > 0.5

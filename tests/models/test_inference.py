@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import labkit as lk
-from labkit.inference import profile
+from labkit.models import profile
 from tests.models.awkward import awkward, close
 from tests.support import field_case, from_r
 

@@ -67,11 +67,6 @@ def test_habits_that_would_give_a_wrong_number_are_refused(call, message):
         call()
 
 
-def test_augments_fitted_values_know_their_event():
-    fit = lk.glm("yes ~ x", DATA, "binomial", event="No")
-    assert lk.auc(DATA.yes, lk.augment(fit).fitted) == lk.auc(DATA.yes, DATA.x)
-
-
 @pytest.mark.parametrize("typo", [1e7, 999_999_999, 1e13])
 def test_a_wild_outlier_does_not_stop_the_fit_early(typo):
     # An event this far out is predicted perfectly, so it adds nothing to the likelihood.

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 import labkit as lk
 from labkit.data.random import RStream
-from labkit.models.problem import prepare
+from labkit.models.fitting import prepare
 from labkit.selection.searches import bounds, branching
 from tests.support import field_case, from_r, published
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.errors import LabkitError, listing, require_choice
+from labkit.models.linear import LinearFit
 from labkit.models.problem import Problem
 from labkit.selection.penalised.lasso import prepare_lasso
 from labkit.selection.penalised.paths import repeats
@@ -30,7 +31,7 @@ def prepare_main_effects(
     if parsed.offsets:
         raise LabkitError("The search for interactions takes no offset. Remove it.")
     if problem.family.is_linear:
-        return replace(problem, method="lm")
+        return replace(problem, kind=LinearFit)
     if not problem.levels:
         raise LabkitError("The response must be two classes. Give each trial a row of its own.")
     return problem

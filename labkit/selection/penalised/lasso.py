@@ -10,7 +10,8 @@ import pandas as pd
 
 from labkit.display import Report
 from labkit.errors import LabkitError, require_choice, warn
-from labkit.models.problem import Problem, prepare
+from labkit.models.fitting import prepare
+from labkit.models.problem import Problem
 from labkit.selection.penalised.paths import Path, deviations, effective_df, fit_paths
 from labkit.selection.penalised.results import LassoFit, PenalisedPath
 
@@ -121,7 +122,9 @@ class LassoPath(PenalisedPath):
         if self.alpha < 1:
             df = effective_df(problem, self.estimates, self.lambdas * (1 - self.alpha))
         table = {"lambda": self.lambdas, "nonzero": self.nonzero, "df": df, "deviance": deviance}
-        return pd.DataFrame(table | problem.criteria(deviance, df + 1))
+        table["aic"] = problem.criterion(deviance, df + 1, 2)
+        table["bic"] = problem.criterion(deviance, df + 1, np.log(problem.nobs))
+        return pd.DataFrame(table)
 
     def at(self, penalty: float) -> LassoFit:
         """The model at any penalty. One that is not on the path is fitted, not interpolated."""

@@ -51,7 +51,7 @@ class LassoFit(Penalised):
         new = self.problem.data if new is None else new
         eta = self.link(new)
         values = self.problem.family.mean(eta) if scale == "response" else eta
-        return self.problem.label(pd.Series(values, new.index, name="fit"))
+        return pd.Series(values, new.index, name="fit")
 
     def link(self, new: pd.DataFrame) -> np.ndarray:
         x, offset = self.problem.design.matrix(new)

@@ -233,7 +233,7 @@ class Tree:
             widths = self.widths[nodes.level :]
             cheapest = np.argsort(costs / widths)
             deviance = running(nodes.deviance, np.take_along_axis(costs, cheapest, axis=1))
-            misfit = self.board.problem.misfit(deviance)
+            misfit = self.board.problem.criterion(deviance, 0, 0)
             rank = running(nodes.rank, -widths[cheapest])
             for penalty, record in self.board.records.items():
                 hopeful |= (misfit + penalty * rank < record).any(axis=1)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from labkit.models.algebra import compress, invert
 from labkit.models.families import Array
 from labkit.models.problem import Problem
-from labkit.models.solver import Solution, compress, invert, solve
-from labkit.selection.searches.together import can_stack, fit_together
+from labkit.models.solver import Solution, deviances, solve
 
 MAX_REMEMBERED = 500_000
 
@@ -46,8 +46,6 @@ class Candidates:
             rows = np.asfortranarray(compress(self.x, self.y - self.offset, self.weights))
             self.x, self.y = rows[:, :-1], rows[:, -1]
             self.weights, self.offset = np.ones(len(rows)), np.zeros(len(rows))
-        self.wild = np.zeros(0, bool) if self.family.is_linear else _wild_rows(self.x)
-        self.can_stack = not (self.family.is_linear or self.wild.any()) and can_stack(problem)
 
     def columns(self, members: Array) -> Array:
         """True for each of the design's columns that the model has."""
@@ -74,12 +72,9 @@ class Candidates:
     def scores(self, members: Array, near: Model) -> tuple[Array, Array]:
         """The deviances and ranks of several models (N, terms), all similar to ``near``."""
         chosen = np.column_stack([members, np.ones(len(members), bool)])[:, self.owner]
-        deviance, rank = np.full(len(members), np.nan), chosen.sum(axis=1)
-        if self.can_stack:
-            deviance = np.maximum(fit_together(self.problem, chosen, near.solution.eta), self.floor)
-        for i in np.flatnonzero(np.isnan(deviance)):
-            deviance[i], rank[i] = self.score(members[i], near)
-        return deviance, rank
+        rows = self.x, self.y, self.weights, self.offset, self.family
+        deviance, rank = deviances(*rows, chosen, near.solution.eta)
+        return np.maximum(deviance, self.floor), rank
 
     def _solution(self, chosen: Array, near: Model | None) -> Solution:
         x, start = self.x[:, chosen], None
@@ -90,13 +85,7 @@ class Candidates:
             start = coef[chosen]
             if not np.abs(x @ start + self.offset).max() < 25:  # Newton's method stalls out there
                 start = None
-        solution = solve(x, self.y, self.weights, self.offset, self.family, start)
-        if self.wild.any():
-            # Beside a wild value the deviance pauses on its way down, and the solver stops there.
-            start = solve(x, self.y, self.weights * ~self.wild, self.offset, self.family).coef
-            other = solve(x, self.y, self.weights, self.offset, self.family, start)
-            return other if other.deviance < solution.deviance - 1e-6 else solution
-        return solution
+        return solve(x, self.y, self.weights, self.offset, self.family, start)
 
     def neighbours(self, model: Model, terms: Array) -> tuple[Array, Array]:
         """The deviance and the rank after dropping, or adding, each of these terms in turn."""
@@ -174,12 +163,6 @@ def exact_fit_deviance(problem: Problem) -> float:
     if problem.family.is_linear:
         return 1e-26 * float(problem.weights @ problem.y**2) or 1e-300
     return 1e-6 if problem.family.binary else 1e-300
-
-
-def _wild_rows(x: Array) -> Array:
-    """The rows with a value vastly larger than is usual in its column, such as a code 99999999."""
-    usual = np.median(np.abs(x[:: len(x) // 50 + 1]), axis=0)
-    return (np.abs(x) > np.where(usual > 0, 1e5 * usual, np.inf)).any(axis=1)
 
 
 def _shortest_move(model: Model, leaving: Array) -> Array:

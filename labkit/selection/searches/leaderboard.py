@@ -36,7 +36,7 @@ class Leaderboard:
         last = place == self.nbest
         is_exact = deviance[last] < 2 * exact_fit_deviance(self.problem)
         self.to_beat[size[last]] = np.where(is_exact, 0, deviance[last] * (1 + 1e-9))
-        keep, misfit = place <= self.nbest, self.problem.misfit(deviance)
+        keep, misfit = place <= self.nbest, self.problem.criterion(deviance, 0, 0)
         for penalty in self.records:
             criterion = misfit + penalty * rank
             self.records[penalty], keep[criterion.argmin()] = criterion.min(), True

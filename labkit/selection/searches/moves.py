@@ -10,7 +10,6 @@ from scipy import special
 from labkit.errors import LabkitError
 from labkit.formula.terms import Formula
 from labkit.models.families import Array
-from labkit.models.fit import Fit
 from labkit.selection.searches.candidates import Candidates, Model
 from labkit.selection.searches.scope import Scope, has_fixed_coding
 
@@ -63,7 +62,7 @@ class Moves:
         df[0] = np.nan
         change = np.abs(self.deviance - self.deviance[0]) * np.sign(df)
         columns = {"df": df, "deviance": self.deviance}
-        if problem.method == "lm":
+        if problem.kind.sums_of_squares:
             columns = {"df": df, "sum_sq": change, "rss": self.deviance}
         columns[name] = self.criterion
         df = np.where(df > 0, df, np.nan)
@@ -127,9 +126,9 @@ class Explorer:
                 f"The model has as many coefficients as its {problem.nobs:,} rows, so it fits "
                 "them exactly. Start from a small model and go forward, or use lk.lasso."
             )
-        if problem.method == "lm":
+        if problem.kind.sums_of_squares:
             misfit = problem.nobs * np.log(model.deviance / problem.nobs)
         else:
             misfit = 2 * family.has_dispersion - 2 * problem.loglik(model.deviance)
-        dispersion = 1.0 if family.is_linear else Fit(problem, model.solution).dispersion
+        dispersion = 1.0 if family.is_linear else problem.kind(problem, model.solution).dispersion
         return dispersion, misfit + self.penalty * model.rank

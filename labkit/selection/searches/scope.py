@@ -11,8 +11,9 @@ from labkit.errors import LabkitError, listing, require_choice, warn
 from labkit.formula.design import Design
 from labkit.formula.syntax import replace_dots
 from labkit.formula.terms import Formula, Term, parse
-from labkit.models.fit import Fit, require_fit
+from labkit.models.fit import Fit, require_fit, require_ml
 from labkit.models.fitting import fit_problem, restate
+from labkit.models.glm import GlmFit
 from labkit.models.problem import Problem
 
 
@@ -85,7 +86,8 @@ def has_fixed_coding(design: Design, terms: tuple[Term, ...]) -> bool:
 
 def read_scope(fit: Fit, scope: Any, may_add: bool = True) -> Scope:
     """Read an upper model, or a pair (lower, upper), and fix the rows for all that lies between."""
-    require_fit(fit, "lm", "glm")
+    require_fit(fit, GlmFit)
+    require_ml(fit)
     is_pair = isinstance(scope, tuple) and len(scope) == 2
     lower, upper = scope if is_pair else (None, scope)
     problem, start = fit.problem, fit.problem.design.formula
@@ -155,10 +157,10 @@ def read_criterion(criterion: Any, n: int) -> tuple[str, float]:
 
 
 def require_likelihood(problem: Problem) -> None:
-    if (family := problem.family).name != family.base:
+    if not (family := problem.family).has_likelihood:
         raise LabkitError(
             f"The {family.name} family has no likelihood, so no AIC or BIC to select by. "
-            f"Use family={family.base!r}, or test the terms with lk.drop1."
+            f"Use family={family.name.removeprefix('quasi')!r}, or test the terms with lk.drop1."
         )
 
 
@@ -175,5 +177,5 @@ def fit_chosen(problem: Problem, formula: Formula) -> Fit:
 
 def _name_gaps(problem: Problem, formula: Formula) -> str:
     """Which columns outside this formula have missing values."""
-    gaps = problem.gaps_outside(problem.design.with_formula(formula))
+    gaps = problem.gaps_outside(problem.with_formula(formula).design)
     return f" The gaps are in {listing(gaps)}." if gaps else ""

@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from labkit.errors import LabkitError, require_choice
+from labkit.errors import LabkitError
 from labkit.models.fit import Fit
+from labkit.models.significance import read_test
 from labkit.selection.searches.moves import Explorer
 from labkit.selection.searches.scope import Scope, locate, read_criterion, read_scope, read_terms
 from labkit.selection.threads import one_thread
@@ -62,10 +63,7 @@ def drop1(
 def _single_moves(
     scope: Scope, drops: list[int], adds: list[int], test: str | None, criterion: str | float
 ) -> pd.DataFrame:
-    require_choice("test", test, (None, "F", "chisq"))
-    has_dispersion = scope.problem.family.has_dispersion
-    if test == "F" and not has_dispersion:
-        raise LabkitError("This family has no dispersion for an F test. Use test='chisq'.")
+    test = read_test(test, scope.problem.family.has_dispersion)
     name, penalty = read_criterion(criterion, scope.problem.nobs)
     moves = Explorer(scope, penalty).moves(scope.start, drops, adds)
-    return moves.table(name, test or ("F" if has_dispersion else "chisq"), signed=False)
+    return moves.table(name, test, signed=False)

@@ -14,8 +14,9 @@ from labkit.errors import LabkitError, require_choice, require_count, warn
 from labkit.formula.syntax import quote
 from labkit.models.families import Array
 from labkit.models.fit import Fit
-from labkit.models.fitting import describe_aliases, require_solvable
-from labkit.models.problem import Problem, prepare
+from labkit.models.fitting import prepare
+from labkit.models.glm import require_solvable
+from labkit.models.problem import Problem
 from labkit.selection.searches.branching import Tree
 from labkit.selection.searches.candidates import Candidates, exact_fit_deviance
 from labkit.selection.searches.leaderboard import Leaderboard
@@ -48,8 +49,9 @@ class Subsets(Reported):
         columns = {
             "size": board.members.sum(axis=1),
             "rank": board.place,
-            "rss" if problem.method == "lm" else "deviance": board.deviance,
-            **problem.criteria(board.deviance, board.rank),
+            "rss" if problem.kind.sums_of_squares else "deviance": board.deviance,
+            "aic": problem.criterion(board.deviance, board.rank, 2),
+            "bic": problem.criterion(board.deviance, board.rank, np.log(problem.nobs)),
             "terms": [" + ".join(compress(labels, row)) for row in board.members.tolist()],
         }
         return pd.DataFrame(columns)
@@ -179,8 +181,8 @@ def _search(board: Leaderboard, forced: Array, margins: dict[int, set[int]]) -> 
         candidates = Candidates(problem)
         full = candidates.solve(np.ones(len(forced), bool))
         if full.rank < len(candidates.owner):
-            fit = Fit(problem, problem.solve(problem.design.x))
-            warn(f"Subsets with a redundant term are skipped. {describe_aliases(fit)}")
+            fit = problem.kind(problem, problem.solve(problem.design.x))
+            warn(f"Subsets with a redundant term are skipped. {fit.describe_aliases()}")
         tree = Tree(candidates, full, free, margins, board)
         if tree.refitted <= MAX_REFITTED_TERMS:
             return tree.search()

@@ -1,0 +1,90 @@
+"""Weighted least squares, and the linear algebra around it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from labkit.errors import LabkitError
+from labkit.models.families import Array
+
+BLOCK_CELLS = 65_536  # rows are weighted a block at a time, so that no copy of x is made
+
+
+def invert(root: Array) -> Array:
+    """The inverse of an upper triangular matrix."""
+    return lapack.dtrtri(root)[0] if len(root) else root
+
+
+def leverage(x: Array, root: Array) -> Array:
+    """x (X'WX)^-1 x' for each row: times its weight, that is the row's hat value."""
+    rotated = invert(root).T @ x.T
+    return np.einsum("ij,ij->j", rotated, rotated)
+
+
+def _blocks(x: Array, z: Array, weights: Array) -> Iterator[Array]:
+    """Runs of rows of [x, z], each row times the square root of its weight."""
+    n, p = x.shape
+    size = max(BLOCK_CELLS // (p + 1), 4 * p, 1)
+    for first in range(0, n, size):
+        rows = slice(first, first + size)
+        scale = np.sqrt(weights[rows])
+        block = np.empty((len(scale), p + 1), order="F")
+        np.multiply(x[rows], scale[:, None], out=block[:, :p])
+        np.multiply(z[rows], scale, out=block[:, p])
+        yield block
+
+
+def compress(x: Array, z: Array, weights: Array) -> Array:
+    """At most p + 1 rows on which any regression among [x, z] gives what it gives on all n."""
+    triangle: Any = np.empty((0, x.shape[1] + 1))
+    for block in _blocks(x, z, weights):
+        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+    return triangle
+
+
+def independent_columns(x: Array, tolerance: float = 1e-7) -> Array:
+    """R's choice: from the left, keep each column that those already kept cannot rebuild."""
+    basis = np.empty((len(x), min(x.shape)), order="F")
+    kept: list[int] = []
+    for j, column in enumerate(x.T):
+        known = basis[:, : len(kept)]
+        rest = column - known @ (column @ known)
+        rest -= known @ (rest @ known)  # a second pass removes the rounding error of the first
+        if len(kept) < len(x) and np.linalg.norm(rest) > tolerance * np.linalg.norm(column):
+            basis[:, len(kept)] = rest / np.linalg.norm(rest)
+            kept.append(j)
+    return np.array(kept, dtype=int)
+
+
+def least_squares(
+    x: Array, z: Array, weights: Array, tolerance: float = 1e-7
+) -> tuple[Array, Array, Array]:
+    """Regress z on x. Returns the kept columns' coefficients, their positions and their root."""
+    p = x.shape[1]
+    gram: Any = sum(block.T @ block for block in _blocks(x, z, weights))
+    root, failed = lapack.dpotrf(gram[:p, :p])
+    # The normal equations are quick but square the rounding error: only for well-behaved columns.
+    if p and not failed and lapack.dtrcon(root / np.sqrt(gram.diagonal()[:p]))[0] > 2e-4:
+        return lapack.dpotrs(root, gram[:p, p])[0], np.arange(p), root
+    if not np.isfinite(gram).all():
+        raise LabkitError("The values are too large to square. Rescale the largest columns.")
+    triangle: Any = compress(x, z, weights)
+    kept = independent_columns(triangle[:, :p], tolerance)
+    if len(kept) < p:
+        triangle = np.linalg.qr(triangle[:, [*kept, p]], mode="r")
+    root, rotated = triangle[: len(kept), : len(kept)], triangle[: len(kept), -1]
+    return (lapack.dtrtrs(root, rotated)[0] if len(kept) else rotated), kept, root
+
+
+def take_columns(x: Array, kept: Array) -> Array:
+    """Some columns of x, without a copy if they are all of them."""
+    return x if len(kept) == x.shape[1] else x[:, kept]
+
+
+def spread(coef: Array, kept: Array, p: int, fill: float = np.nan) -> Array:
+    """All p coefficients, with NaN for those that were not kept."""
+    full = np.full(p, float(fill))
+    full[kept] = coef
+    return full

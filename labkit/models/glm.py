@@ -1,0 +1,273 @@
+"""Generalised linear models: one mean for each row, through a link."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from labkit.display import number
+from labkit.errors import LabkitError, listing, require_choice, warn
+from labkit.models.algebra import invert, leverage, take_columns
+from labkit.models.families import LINKS, Array
+from labkit.models.fit import Fit, pseudo_r_squared
+from labkit.models.problem import Problem
+from labkit.models.profile import glm_gain, glm_surface, profile_limits
+from labkit.models.responses import read_response
+from labkit.models.separation import describe_separation, find_separation
+from labkit.models.significance import quantile
+from labkit.models.solver import Solution, deviances, solve
+
+MAX_COEFFICIENTS = 5_000
+
+
+def require_solvable(problem: Problem) -> None:
+    if (count := sum(problem.design.widths)) > MAX_COEFFICIENTS:
+        raise LabkitError(
+            f"The model has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
+            "Use fewer terms or levels, or lk.lasso."
+        )
+
+
+class GlmFit(Fit):
+    solution: Solution
+    method, by_irls = "glm", True
+    read_response = staticmethod(read_response)
+
+    @classmethod
+    def estimate(cls, problem: Problem) -> Self:
+        require_solvable(problem)
+        fit = cls(problem, problem.solve(problem.design.x))
+        fit = fit if problem.family.is_continuous else fit._checked_for_separation()
+        if not fit.solution.converged and not fit.separated:
+            raise LabkitError("The fit did not converge. Try the default link, or a simpler model.")
+        return replace(
+            fit, cautions=(fit.describe_aliases(), *fit.cautions, fit._describe_extremes())
+        )
+
+    def _checked_for_separation(self) -> Self:
+        """A fit that stopped while still moving is separated, or else needs more steps."""
+        problem, solution = self.problem, self.solution
+        y, weights, (low, high) = problem.y, problem.weights, LINKS[problem.family.link].limits
+        used = slice(None) if weights.all() else weights > 0
+        side = np.select([y == low, y == high], [-1.0, 1.0])[used]
+        directions = [solution.last_step]
+        if (side * solution.eta[used] > 0).all():
+            directions.insert(0, solution.coef[solution.kept])
+        rows, columns = find_separation(self.columns[used], side, directions)
+        if rows.any():
+            names = tuple(self.names[j] for j in solution.kept[columns])
+            way_on = "Use lk.firth for finite estimates" if problem.levels else "Drop the term"
+            caution = (
+                f"{describe_separation(rows, names)} {way_on}, or merge a rare level into another."
+            )
+            return replace(self, separated=names, cautions=(caution,))
+        if np.abs(self.columns @ solution.last_step).max() <= 0.05:
+            return self
+        rest = problem.offset, problem.family, solution.coef
+        further = solve(problem.design.x, y, weights, *rest, tolerance=1e-14)
+        return replace(self, solution=further)
+
+    def describe_aliases(self) -> str:
+        """Which coefficients are NaN, and which columns each one repeats."""
+        if self.rank == len(self.names):
+            return ""
+        causes = [
+            f"{name} is determined by {listing(recipe.index[recipe != 0], 6)}"
+            if recipe.any()
+            else f"{name} is always zero"
+            for name, recipe in self.aliases.iloc[:, :5].items()
+        ]
+        return (
+            f"Aliased, so not estimated (NaN): {listing(self.aliases.columns)}. "
+            f"{'; '.join(causes)}. Remove a redundant variable, or merge levels."
+        )
+
+    def _describe_extremes(self) -> str:
+        problem, family = self.problem, self.problem.family
+        if family.has_dispersion and self.df_residual == 0:
+            return (
+                "The model has as many coefficients as rows, so it has no standard errors or tests."
+            )
+        if family.is_linear and self.deviance <= 1e-28 * (problem.weights @ problem.y**2):
+            return "The fit is perfect, so its tests mean nothing. Is the response a predictor too?"
+        missed = (np.abs(self.residuals("response")) > 1 - 1e-15) & (problem.weights > 0)
+        if not (family.is_binomial and missed.any()):
+            return ""
+        index = listing(problem.data.index[problem.design.rows[missed]], 5)
+        return (
+            f"The model makes the outcome at index {index} all but impossible. As in R, its "
+            "probability is held at 2e-16, which understates its effect on the fit. Check it for "
+            "a typing error."
+        )
+
+    @property
+    def columns(self) -> Array:
+        return take_columns(self.problem.design.x, self.solution.kept)
+
+    @property
+    def weighted_columns(self) -> Array:
+        return self.columns * np.sqrt(self.solution.working_weights)[:, None]
+
+    @cached_property
+    def aliases(self) -> pd.DataFrame:
+        """How each aliased column (across) is a sum of the other columns (down)."""
+        x, kept, names = self.problem.design.x, self.solution.kept, np.array(self.names)
+        lost = np.setdiff1d(np.arange(len(names)), kept)
+        inverse = invert(self.solution.root)
+        products = x.T @ (self.solution.working_weights[:, None] * x[:, lost])
+        recipe = inverse @ (inverse.T @ products[kept])
+        lengths = np.sqrt(np.einsum("ij,ij->j", x, x))
+        recipe[np.abs(recipe) * lengths[kept, None] <= 1e-7 * lengths[lost]] = 0
+        return pd.DataFrame(recipe, index=names[kept], columns=names[lost])
+
+    def residuals(self, kind: str) -> Array:
+        family, y, weights = self.problem.family, self.problem.y, self.problem.weights
+        mu = family.mean(self.solution.eta)
+        if kind == "deviance":
+            return np.sign(y - mu) * np.sqrt(weights * np.abs(family.unit_deviance(y, mu)))
+        if kind == "pearson":
+            return (y - mu) * np.sqrt(weights / family.variance(mu))
+        if kind == "working":
+            slope = family.slope(self.solution.eta, mu)
+            return (y - mu) / slope * np.sqrt(self.solution.working_weights)
+        return y - mu
+
+    @cached_property
+    def dispersion(self) -> float:
+        if not self.problem.family.has_dispersion:
+            return 1.0
+        return float(np.sum(self.residuals("working") ** 2) / (self.df_residual or np.nan))
+
+    def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
+        problem, start = self.problem, self.solution.eta
+        return deviances(
+            x, problem.y, problem.weights, problem.offset, problem.family, chosen, start
+        )
+
+    def columns_of(self, new: pd.DataFrame) -> tuple[Array, Array]:
+        x, offset = self.problem.design.matrix(new)
+        kept = self.solution.kept
+        if len(kept) < x.shape[1]:
+            lost, x, recipe = np.delete(x, kept, axis=1), x[:, kept], self.aliases.to_numpy()
+            size = np.abs(lost) + np.abs(x) @ np.abs(recipe)
+            unknowable = (np.abs(lost - x @ recipe) > 1e-5 * size).any(axis=1)
+            if unknowable.any():
+                warn(
+                    f"{unknowable.sum():,} prediction(s) are NaN, because they depend on "
+                    f"{listing(self.aliases.columns)}, which the data could not estimate."
+                )
+            offset = np.where(unknowable | np.isnan(lost).any(axis=1), np.nan, offset)
+        return x, offset
+
+    def means(self, x: Array, offset: Array, scale: str) -> Array:
+        eta = (x @ self.solution.coef[self.solution.kept] + offset)[:, None]
+        return self.problem.family.mean(eta) if scale == "response" else eta
+
+    def gradient(self, x: Array, offset: Array, shares: Array, scale: str) -> Array:
+        family, eta = self.problem.family, self.means(x, offset, "link").T
+        slope = family.slope(eta, family.mean(eta)) if scale == "response" else np.ones_like(eta)
+        return (shares * slope) @ x
+
+    def predict(
+        self,
+        new: pd.DataFrame | None = None,
+        scale: str = "response",
+        interval: str | None = None,
+        level: float = 0.95,
+    ) -> Any:
+        problem, family = self.problem, self.problem.family
+        require_choice("scale", scale, ("response", "link"))
+        require_choice("interval", interval, (None, "confidence", "prediction"))
+        rows = problem.data if new is None else new
+        x, offset = self.columns_of(rows)
+        eta = self.means(x, offset, "link")[:, 0]
+        to_scale = family.mean if scale == "response" else np.asarray
+        if interval is None:
+            return pd.Series(to_scale(eta), index=rows.index, name="fit")
+        variance = leverage(x, self.solution.root)
+        if interval == "prediction":
+            variance += self._own_variance(is_new=new is not None)
+        reach = quantile(level, self.test_df) * np.sqrt(variance * self.dispersion)
+        low, high = np.sort([to_scale(eta - reach), to_scale(eta + reach)], axis=0)
+        if family.link == "inverse" and scale == "response":  # 1/eta passes infinity
+            low, high = np.where(np.abs(eta) > reach, [low, high], [high, high * np.inf])
+        return pd.DataFrame({"fit": to_scale(eta), "conf_low": low, "conf_high": high}, rows.index)
+
+    @np.errstate(divide="ignore")
+    def _own_variance(self, is_new: bool) -> Array | float:
+        """An observation's variance about its mean, in units of the dispersion."""
+        if not self.problem.family.is_linear:
+            raise LabkitError("Only a linear model has prediction intervals. Use 'confidence'.")
+        if self.problem.given_weights is None:
+            return 1
+        if is_new:
+            warn("These prediction intervals are for new observations of weight 1.")
+        return 1 if is_new else 1 / self.problem.spread(self.problem.weights)
+
+    def tests(self, level: float, conf_int: bool) -> dict[str, Array]:
+        columns = super().tests(level, conf_int)
+        if conf_int:
+            limits = profile_limits(self, self.columns, level, glm_surface, glm_gain)
+            columns["conf_low"], columns["conf_high"] = limits
+        return columns
+
+    @np.errstate(all="ignore")
+    def measures(self) -> dict[str, Any]:
+        problem, family, (null_deviance, null_rank) = self.problem, self.problem.family, self.null
+        figures, y, weights = super().measures(), problem.y, problem.weights
+        if family.is_linear:
+            explained = self.gain / null_deviance
+            adjusted = 1 - (1 - explained) * (self.nobs - null_rank) / (self.df_residual or np.nan)
+            sigma = np.sqrt(self.dispersion)
+            return figures | {"r_squared": explained, "adj_r_squared": adjusted, "sigma": sigma}
+        if family.has_dispersion:
+            return figures | {"dispersion": self.dispersion}
+        if not family.is_binomial:
+            return figures | pseudo_r_squared(
+                self.gain, problem.loglik(null_deviance), weights.sum()
+            )
+        # Grouped or not, these are the figures of the data with one row for each trial.
+        null_loglik = -null_deviance / 2 - weights @ (special.entr(y) + special.entr(1 - y))
+        mu, events, others = family.mean(self.solution.eta), weights * y, weights * (1 - y)
+        tjur = mu @ events / events.sum() - mu @ others / others.sum()
+        return figures | pseudo_r_squared(self.gain, null_loglik, weights.sum()) | {"tjur": tjur}
+
+    @property
+    def title(self) -> str:
+        return f"glm ({self.problem.family.name}, {self.problem.family.link})"
+
+    def footer(self, figures: dict[str, Any]) -> list[str]:
+        family, taken = self.problem.family.name, number(self.dispersion, 6)
+        lines = [f"(Dispersion parameter for {family} family taken to be {taken})"]
+        lines += super().footer(figures)
+        if not self.separated:  # or the count would depend on rounding error
+            lines.append(f"Number of Fisher Scoring iterations: {self.solution.iterations}")
+        return lines
+
+    def named_rows(self) -> tuple[pd.Series, pd.DataFrame, Array, Array]:
+        """y, x, the offset and the weights, without the rows that statsmodels would miscount."""
+        if self.rank == 0:
+            raise LabkitError("statsmodels needs at least one coefficient. Add an intercept.")
+        problem, used = self.problem, self.problem.weights > 0
+        index = problem.data.index[problem.design.rows[used]]
+        x = pd.DataFrame(self.columns[used], index, np.array(self.names)[self.solution.kept])
+        y = pd.Series(problem.y[used], index, name=problem.design.formula.response)
+        return y, x, problem.offset[used], problem.weights[used]
+
+    def to_statsmodels(self) -> Any:
+        import statsmodels.api as sm
+
+        family, (y, x, offset, weights) = self.problem.family, self.named_rows()
+        link = {"cloglog": "CLogLog", "inverse": "InversePower"}.get(
+            family.link, family.link.title()
+        )
+        distribution = getattr(sm.families, family.name.removeprefix("quasi").title())
+        if family.is_binomial and not family.binary:
+            # Only given counts does statsmodels get a grouped model's likelihood right.
+            y, weights = pd.concat([y * weights, (1 - y) * weights], axis=1), np.ones(len(y))
+        chosen = distribution(getattr(sm.families.links, link)(), check_link=False)
+        model = sm.GLM(y, x, chosen, offset=offset, var_weights=weights)
+        return model.fit(self.solution.coef[self.solution.kept], scale=self.dispersion)

@@ -1,0 +1,102 @@
+"""Profile-likelihood intervals: how far a coefficient can move before the deviance objects."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+from scipy.linalg import lapack
+
+from labkit.display import progress
+from labkit.errors import LabkitError
+from labkit.models.algebra import least_squares
+from labkit.models.families import Array
+from labkit.models.fit import Fit
+from labkit.models.problem import Problem
+from labkit.models.significance import quantile
+from labkit.models.solver import linearise, solve
+
+# The deviance at some coefficients, with IRLS's working residuals and weights there.
+Surface = Callable[..., tuple[float, Array, Array]]
+
+
+def glm_surface(problem: Problem, x: Array, coef: Array) -> tuple[float, Array, Array]:
+    family, eta = problem.family, x @ coef + problem.offset
+    mu = family.mean(eta)
+    deviance = family.deviance(problem.y, mu, problem.weights)
+    return deviance, *linearise(problem.y, eta, mu, problem.weights, family)
+
+
+def glm_gain(fit: Fit, x: Array, j: int, value: float) -> float:
+    """The deviance added by holding a coefficient at a value."""
+    problem = fit.problem
+    others, offset = np.delete(x, j, axis=1), problem.offset + value * x[:, j]
+    try:
+        return (
+            solve(others, problem.y, problem.weights, offset, problem.family).deviance
+            - fit.deviance
+        )
+    except LabkitError:  # no valid means at this value
+        return 1e6 * fit.dispersion
+
+
+@np.errstate(all="ignore")
+def profile_limits(fit: Fit, x: Array, level: float, surface: Surface, gain: Callable) -> Array:
+    """(2, p) values at which the deviance has risen by the chi-squared quantile."""
+    kept, limits = fit.solution.kept, np.full((2, len(fit.names)), np.nan)
+    rise = quantile(level, np.inf) ** 2 * fit.dispersion
+    if not rise > 0:
+        return limits
+    coef, covariance = fit.solution.coef[kept], fit.solution.covariance
+    surface = partial(surface, fit.problem, x)
+    target = surface(coef)[0] + rise
+    for j in progress(np.flatnonzero(np.isfinite(fit.coef.to_numpy()[kept])), "Profile intervals"):
+        wald_step = covariance[j] * np.sqrt(rise / covariance[j, j])
+        for end, step in enumerate((-wald_step, wald_step)):
+            limit = _by_newton(surface, x, coef + step, j, step[j], target, rise)
+            if limit is None:
+                limit = _by_search(partial(gain, fit, x, j), coef[j], step[j], rise)
+            limits[end, kept[j]] = limit
+    return limits
+
+
+def _by_newton(
+    surface: Surface, x: Array, coef: Array, j: int, side: float, target: float, rise: float
+) -> float | None:
+    """Venzon and Moolgavkar's method: solve for the limit and the other coefficients together.
+
+    Each pass is one IRLS step, followed by a slide along coefficient j's profile to where the
+    quadratic approximation of the deviance meets the target. None if that does not settle.
+    """
+    unit = np.eye(1, len(coef), j)[0]
+    for _ in range(12):
+        if not (np.isfinite(coef).all() and np.isfinite((here := surface(coef))[0])):
+            return None
+        deviance, residual, working = here
+        to_best, kept, root = least_squares(x, residual, working, tolerance=1e-11)
+        if len(kept) < len(coef):
+            return None
+        shortfall = target - deviance + np.sum((root @ to_best) ** 2)
+        slide = lapack.dpotrs(root, unit)[0]
+        move = to_best + slide * np.copysign(np.sqrt(shortfall / slide[j]), side)
+        coef = coef + move
+        # The error left in the limit is about the square of this move, in standard errors.
+        if np.sum((root @ move) ** 2) < 1e-8 * rise:
+            return float(coef[j])
+    return None
+
+
+def _by_search(gain: Callable[[float], float], estimate: float, step: float, rise: float) -> float:
+    """Slower and surer: refit the other coefficients at each trial value."""
+    from scipy.optimize import brentq
+
+    @cache
+    def excess(value: float) -> float:
+        """The square root is nearly a straight line, so its root is quickly found."""
+        return np.sqrt(max(gain(value), 0) if value != estimate else 0) - np.sqrt(rise)
+
+    near = estimate
+    for _ in range(20):
+        if excess(near + step) > 0:
+            return float(brentq(excess, near, near + step, xtol=1e-8 * abs(step)))
+        near, step = near + step, 1.5 * step
+    return float(np.copysign(np.inf, step))
