@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote
 
@@ -62,31 +61,6 @@ def resolve(markdown: str, targets: Mapping[str, Target]) -> str:
         return text
 
     return _LINK_OR_CODE.sub(resolved, markdown)
-
-
-def same_prose(master: str, text: str) -> bool:
-    """Whether ``text`` is the master's, in any term, give or take spaces."""
-    return bool(_retellings(master).fullmatch("".join(text.split())))
-
-
-@cache
-def _retellings(master: str) -> re.Pattern[str]:
-    """A pattern for the text without its spaces, with each form that a reference can take."""
-    pattern, end = "", 0
-    for link in re.finditer(_LINK, master):
-        forms = [
-            _literal(link["text"]),
-            r"Lab\d+",
-            r"\[[^][]+\]\([^()]+\)",
-            r"[Tt]helab“.+?”\(\w+\)",
-        ]
-        pattern += _literal(master[end : link.start()]) + f"(?:{'|'.join(forms)})"
-        end = link.end()
-    return re.compile(pattern + _literal(master[end:]))
-
-
-def _literal(text: str) -> str:
-    return re.escape("".join(text.split()))
 
 
 def _starts_sentence(before: str) -> bool:

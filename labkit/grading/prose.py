@@ -4,7 +4,6 @@ from nbformat import NotebookNode
 
 from labkit.course.handout import PLACEHOLDER, answer_label, heading, prompt_text
 from labkit.course.master import Lab
-from labkit.course.references import same_prose
 
 
 def written_answers(lab: Lab, submission: NotebookNode) -> dict[str, str]:
@@ -16,7 +15,7 @@ def written_answers(lab: Lab, submission: NotebookNode) -> dict[str, str]:
     """
     labels = {answer_label(e): e.name for e in lab.exercises if e.written}
     prompts = {f"### {heading(e)}": e for e in lab.exercises}
-    given = [cell.source for cell in lab.cells if cell.public and cell.source.strip()]
+    given = {_squeezed(cell.source) for cell in lab.cells if cell.public} - {""}
     # A section still ends an answer if its text was revised after the lab was handed out.
     prose = [cell.source for cell in lab.cells if cell.public and cell.kind == "markdown"]
     sections = {_first_line(text) for text in prose if text.startswith("#")}
@@ -28,11 +27,11 @@ def written_answers(lab: Lab, submission: NotebookNode) -> dict[str, str]:
         label = next((label for label in labels if label in text), None)
         if exercise := prompts.get(_first_line(text)):
             current = exercise.name if exercise.written else None
-            asked = [line for line in prompt_text(exercise).split("\n") if line.strip()]
-            text = "\n".join(line for line in text.split("\n") if not _is_among(line, asked))
+            asked = set(map(_squeezed, prompt_text(exercise).split("\n"))) - {""}
+            text = "\n".join(line for line in text.split("\n") if _squeezed(line) not in asked)
         elif label:
             current = labels[label]
-        elif _is_among(text, given) or _first_line(text) in sections:
+        elif _squeezed(text) in given or _first_line(text) in sections:
             current = None
         elif cell.cell_type == "code":
             if current:
@@ -48,5 +47,5 @@ def _first_line(text: str) -> str:
     return text.strip().partition("\n")[0].strip()
 
 
-def _is_among(text: str, originals: list[str]) -> bool:
-    return any(same_prose(original, text) for original in originals)
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

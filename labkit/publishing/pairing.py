@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Callable
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -129,4 +130,7 @@ def _run_digest(lab: Lab, notebook: NotebookNode) -> str:
     digest = hashlib.sha256(ascii(state).encode())
     for content in lab.contents().values():
         digest.update(content)
+    for name in lab.held_out:
+        with suppress(FileNotFoundError):  # which verify reports
+            digest.update((lab.path.parent / name).read_bytes())
     return digest.hexdigest()[:16]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
@@ -41,6 +42,7 @@ def run(lab: Lab) -> NotebookNode:
         for name in lab.files:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(lab.path.parent / name, folder / name)
+        ensure_event_loop(prefer_selector_loop=True)  # pyzmq warns of any other on Windows
         # With no kernel folders to search, "python3" is this very interpreter.
         manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         if os.name == "posix":  # kernels that start together can race for TCP ports
