@@ -71,10 +71,18 @@ def export() -> None:
     help="The zip to write.",
 )
 @timeout_option
-def gradescope(lab: str, out: Path, timeout: float) -> None:
+@click.option(
+    "--memory",
+    type=click.IntRange(768),
+    default=768,
+    show_default=True,
+    metavar="MB",
+    help="The memory that you give the autograder in Gradescope.",
+)
+def gradescope(lab: str, out: Path, timeout: float, memory: int) -> None:
     """Write an autograder for LAB to upload to Gradescope. It holds the solutions."""
     from labkit.course.master import read_lab
     from labkit.grading.gradescope import write_autograder
 
-    write_autograder(read_lab(lab), out, timeout)
+    write_autograder(read_lab(lab), out, timeout, memory)
     click.echo(f"Wrote {out}. Upload it under Configure Autograder, and keep it from students.")

@@ -56,6 +56,7 @@ class Marks:
     answers: dict[str, Answer] = field(default_factory=dict)
     student_id: str | None = None  # given to lk.personal: empty if missing, None if not asked for
     version: int | None = None  # of the personal data
+    provisional: bool = False  # a run was cut short, perhaps by a busy machine: mark it again
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Marks":

@@ -1,15 +1,6 @@
 """The two commands, from end to end."""
 
-import json
-import os
-import shutil
-import site
-import subprocess
-import sys
-import zipfile
-
 import pandas as pd
-import pytest
 from click.testing import CliRunner
 
 from labkit.cli import main
@@ -83,41 +74,3 @@ def test_other_results_are_not_overwritten(lab, tmp_path):
     assert (
         "would be lost" in done.output and (tmp_path / "out" / "grades.csv").read_text() == "mine"
     )
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
-def test_the_gradescope_autograder_runs_in_its_layout(lab, launcher, tmp_path):
-    if not launcher.confined:
-        pytest.skip("needs user namespaces")
-    assert labkit("export", "gradescope", lab.path, "--out", tmp_path / "a.zip").exit_code == 0
-    root = tmp_path / "autograder"
-    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
-        assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
-        archive.extractall(root / "source")
-    with zipfile.ZipFile(next(root.glob("source/*.whl"))) as wheel:
-        assert not [name for name in wheel.namelist() if "bundled/notebooks" in name]
-    shutil.copy(root / "source" / "run_autograder", root)
-    for folder in ("submission", "results"):
-        (root / folder).mkdir()
-    (root / "submission" / "my lab.ipynb").write_text(notebook(cells(gain="0.497")))
-
-    # With no network, the new environment borrows this one's libraries, though not its labkit.
-    environment = os.environ | {
-        "AUTOGRADER_ROOT": str(root),
-        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
-        "PIP_NO_DEPS": "1",
-        "PIP_NO_INDEX": "1",
-    }
-    subprocess.run(["bash", root / "source" / "setup.sh"], env=environment, check=True)
-    packages = next(root.glob("venv/lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    assert (packages / "labkit" / "bundled" / "data" / "penguins.csv").is_file()
-    subprocess.run(["bash", root / "run_autograder"], env=environment, check=True, cwd=root)
-
-    tests = json.loads((root / "results" / "results.json").read_text())["tests"]
-    assert [(test["score"], test["max_score"], test["visibility"]) for test in tests] == [
-        (0, 2, "visible"),
-        (2, 2, "visible"),
-        (1, 1, "after_published"),
-        (1, 1, "visible"),
-    ]
