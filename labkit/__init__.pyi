@@ -24,6 +24,7 @@ from .inference.anova import anova as anova
 from .inference.collinearity import vif as vif
 from .inference.effects import marginal_effects as marginal_effects
 from .inference.effects import margins as margins
+from .inference.effects import pairwise as pairwise
 from .inference.hypotheses import wald_test as wald_test
 from .inference.influence import augment as augment
 from .inference.tables import glance as glance
@@ -40,6 +41,7 @@ from .metrics.scores import auc as auc
 from .metrics.scores import brier as brier
 from .metrics.scores import log_loss as log_loss
 from .metrics.scores import rmse as rmse
+from .models.exact import exact_logistic as exact_logistic
 from .models.firth import firth as firth
 from .models.fit import Fit as Fit
 from .models.fitting import glm as glm

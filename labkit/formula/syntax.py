@@ -1,6 +1,7 @@
 """One variable of a formula, such as ``log(M.F + 1)``: its R label and its syntax tree."""
 
 import ast
+import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,7 +21,8 @@ _PYTHON_FOR = {"^": "**", "&": "and", "|": "or", "!": "not", "#": "?"}
 # R's binary operators is parsed as the Python level below it. ``variables`` reads them back.
 _ONE_LEVEL_DOWN = {"+": "<<", "-": ">>", "*": "+", "/": "-", "%%": "%", "%in%": "@"}
 _SPACED = {"+", "-", "*", "<", ">", "<=", ">=", "==", "!=", "=", "&", "|", "%in%"}
-CONSTANTS = {"TRUE": True, "FALSE": False, "True": True, "False": False, "T": True, "F": False}
+CONSTANTS = {"pi": math.pi, "Inf": math.inf, "T": True, "F": False}
+CONSTANTS |= {"TRUE": True, "FALSE": False, "True": True, "False": False}
 MAX_TOKENS = 500
 
 
@@ -37,7 +39,7 @@ class Expression:
         """Whether it is a step function, having a comparison or a rounding in it."""
         return any(
             isinstance(node, ast.Compare | ast.Mod | ast.MatMult)
-            or getattr(node, "id", "").endswith(("floor", "round"))
+            or getattr(node, "id", "").endswith(("floor", "round", "cut"))
             for node in ast.walk(self.tree)
             if getattr(node, "id", "") not in self.names
         )

@@ -138,7 +138,7 @@ class _Expander:
         is_name = token.kind is Token.Kind.NAME
         expression = read_expression(quote(unquote(f"`{token.token}`")) if is_name else token.token)
         for name in expression.names:
-            if name not in self.columns and (is_name or name not in (*CONSTANTS, "pi")):
+            if name not in self.columns and (is_name or name not in CONSTANTS):
                 raise unknown("column", name, self.columns)
         self.seen[expression.label] = None
         return expression.label

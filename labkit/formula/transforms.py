@@ -5,18 +5,21 @@ when predicting, so that new rows are transformed just as the old ones were.
 """
 
 from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from formulaic.transforms import poly as orthogonal_polynomials
 
-from labkit.data.levels import as_factor, choose_event, level_name
+from labkit.data.levels import as_factor, choose_event, level_name, used_levels
 from labkit.errors import LabkitError, listing, require_count
 
 Array = np.ndarray
 Memory = dict[Any, Any]
 MAX_BASIS = 100
+_INFINITIES = {-np.inf: "-Inf", np.inf: " Inf"}  # as R spells them in the levels of cut
 _ELEMENTWISE = ("log2", "log10", "log1p", "sqrt", "exp", "abs", "sin", "cos", "floor")
 
 
@@ -27,6 +30,10 @@ def logical(true: Array, missing: Array) -> pd.Categorical:
 
 def is_logical(value: Any) -> bool:
     return isinstance(value, pd.Categorical) and value.categories.inferred_type == "boolean"
+
+
+def has_text(value: Any) -> bool:
+    return isinstance(value, pd.Categorical | str) and not is_logical(value)
 
 
 def numbers(value: Any) -> Any:
@@ -46,14 +53,56 @@ def spelt(value: Any) -> Any:
     return level_name(value)
 
 
-def factor(x: Any, levels: Any = None, ordered: bool | None = None) -> pd.Categorical:
+def factor(
+    memory: Memory, x: Any, levels: Any = None, labels: Any = None, ordered: Any = None
+) -> Any:
     values = as_factor(x)
-    if levels is not None:
-        values, levels = spelt(values), [level_name(level) for level in levels]
+    known = memory.setdefault("levels", used_levels(values) if levels is None else levels)
+    if levels is not None or labels is not None:
+        values, levels = spelt(values), [level_name(level) for level in known]
         if left_out := [level for level in pd.unique(values.dropna()) if level not in levels]:
             raise LabkitError(f"levels leaves out {listing(left_out)}. List every level.")
-        values = values.set_categories(levels)
+        values = _labelled(values.set_categories(levels), labels)
     return values if ordered is None else values.set_categories(values.categories, bool(ordered))
+
+
+def _labelled(values: pd.Categorical, labels: Any) -> pd.Categorical:
+    if labels is not None and not len(labels) == len(set(labels)) == len(values.categories):
+        raise LabkitError(f"give one different label for each of {listing(values.categories)}.")
+    return values if labels is None else values.rename_categories(labels)
+
+
+def cut(
+    memory: Memory,
+    x: Any,
+    breaks: Any,
+    labels: Any = None,
+    include_lowest: bool = False,
+    right: bool = True,
+) -> pd.Categorical:
+    x = numbers(x)
+    if not memory and np.size(breaks) == 1:  # equal widths, with the ends moved out as in R
+        breaks = np.linspace(np.nanmin(x), np.nanmax(x), _size("breaks", breaks, least=2) + 1)
+        breaks[[0, -1]] += np.ptp(breaks) * np.array([-0.001, 0.001])
+    breaks = memory.setdefault("breaks", np.unique(breaks))
+    codes = np.searchsorted(breaks, x, "left" if right else "right") - 1
+    spellings = ([_INFINITIES.get(at, f"{at:.{k}g}") for at in breaks] for k in range(3, 18))
+    ends = next(ends for ends in spellings if len(set(ends)) == len(ends))
+    names = [f"({a},{b}]" if right else f"[{a},{b})" for a, b in pairwise(ends)]
+    if include_lowest:
+        end = 0 if right else -1
+        codes[x == breaks[end]] = range(len(names))[end]
+        names[end] = f"[{names[end][1:-1]}]"
+    if (outside := ((codes < 0) | (codes == len(names))) & ~np.isnan(x)).any():
+        raise LabkitError(f"{x[outside][0]:g} is in no interval. Widen the breaks, as with Inf.")
+    return _labelled(pd.Categorical.from_codes(np.where(np.isnan(x), -1, codes), names), labels)
+
+
+def ifelse(test: Any, yes: Any, no: Any) -> Any:
+    test, is_text = numbers(test), any(map(has_text, (yes, no)))
+    yes, no = (np.asarray(spelt(side), object) if is_text else numbers(side) for side in (yes, no))
+    chosen = np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))
+    return as_factor(chosen) if is_text else chosen
 
 
 def relevel(memory: Memory, x: Any, ref: Any) -> pd.Categorical:
@@ -134,6 +183,9 @@ def _elementwise(function: Callable[[Array], Array]) -> Callable[..., Array]:
 
 
 LEARNING: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(["factor", "as.factor", "C"], factor),
+    "ordered": partial(factor, ordered=True),
+    "cut": cut,
     "scale": scale,
     "poly": poly,
     "bs": bs,
@@ -146,10 +198,7 @@ LEARNING: dict[str, Callable[..., Any]] = {
 PLAIN: dict[str, Callable[..., Any]] = {
     "I": lambda x: x,
     "offset": numbers,
-    "factor": factor,
-    "as.factor": factor,
-    "C": factor,
-    "ordered": lambda x, levels=None: factor(x, levels, ordered=True),
+    "ifelse": ifelse,
     "c": lambda *items: list(items),
     "cbind": lambda *columns: np.column_stack([numbers(column) for column in columns]),
     "log": lambda x, base=np.e: np.log(numbers(x)) / np.log(numbers(base)),

@@ -16,7 +16,7 @@ from labkit.data.levels import as_factor, choose_event, is_numeric
 from labkit.errors import LabkitError, require_columns, unknown
 from labkit.formula.coding import Coding
 from labkit.formula.syntax import CONSTANTS, read_expression
-from labkit.formula.transforms import LEARNING, PLAIN, Memory, is_logical, logical, numbers, spelt
+from labkit.formula.transforms import LEARNING, PLAIN, Memory, has_text, logical, numbers, spelt
 
 # The first four are not slips: see ``syntax._ONE_LEVEL_DOWN``.
 _ARITHMETIC: dict[type, Callable[..., Any]] = {
@@ -104,7 +104,7 @@ class Variables:
 
     def inputs(self, label: str) -> dict[str, Any]:
         names = read_expression(label).names
-        return {n: self.column(n) for n in names if n in self.names or n not in (*CONSTANTS, "pi")}
+        return {n: self.column(n) for n in names if n in self.names or n not in CONSTANTS}
 
     def column(self, name: str) -> Any:
         require_columns(self.data, [self.names.get(name, name)])
@@ -145,7 +145,7 @@ class Variables:
             case ast.Constant(value=constant):
                 return constant
             case ast.Name(id=name):
-                return columns[name] if name in columns else CONSTANTS.get(name, np.pi)
+                return columns[name] if name in columns else CONSTANTS[name]
             case ast.List(elts=items):
                 return [value_of(item) for item in items]
             case ast.BinOp(left, ast.MatMult(), right):  # %in%
@@ -164,7 +164,9 @@ class Variables:
                 return _compare(op, value_of(left), value_of(right), memory)
             case ast.Call(ast.Name(id=name), args, keywords):
                 values = [value_of(arg) for arg in args]
-                options = {str(word.arg): value_of(word.value) for word in keywords}
+                options = {
+                    str(word.arg).replace(".", "_"): value_of(word.value) for word in keywords
+                }
                 return self.call(name.removeprefix("np."), ast.dump(node), values, options)
         raise LabkitError("a formula allows only arithmetic, comparisons and its own functions.")
 
@@ -185,10 +187,7 @@ class Variables:
 
 def _compare(op: ast.cmpop, left: Any, right: Any, memory: Memory) -> pd.Categorical:
     missing = pd.isna(left) | pd.isna(right)
-    has_text = any(
-        isinstance(side, pd.Categorical | str) and not is_logical(side) for side in (left, right)
-    )
-    if has_text and isinstance(op, ast.Eq | ast.NotEq):
+    if (has_text(left) or has_text(right)) and isinstance(op, ast.Eq | ast.NotEq):
         sides: list[Any] = [np.asarray(spelt(side), dtype=object) for side in (left, right)]
     elif memory or getattr(left, "ordered", False):
         order = memory.setdefault("levels", tuple(getattr(left, "categories", ())))

@@ -1,5 +1,6 @@
 """Analysis of variance and of deviance: term by term, or between nested models."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ def anova(*fits: Fit, type: int = 1, test: str | None = None) -> pd.DataFrame:
 
     With one fit, ``type=1`` adds the terms in the order written, as R's ``anova`` does, and
     ``type=2`` tests each after all the terms that do not contain it, as car's ``Anova`` does.
+    ``type=3`` tests each after all the others, with sum contrasts whatever the fit's were.
     With several fits, each is compared with the one before; they must be nested, and fitted to
     the same rows. The columns are ``df``, ``sum_sq`` (or ``deviance``), ``statistic`` and
     ``p_value``. The test is F where a dispersion is estimated, and otherwise the likelihood
@@ -32,7 +34,7 @@ def anova(*fits: Fit, type: int = 1, test: str | None = None) -> pd.DataFrame:
     hp          1   83.27    83.27      12.38      0.0
     Residuals  29  195.05     6.73        NaN      NaN
     """
-    require_choice("type", type, (1, 2))
+    require_choice("type", type, (1, 2, 3))
     for fit in fits or [None]:
         require_ml(fit)
     table = _by_term(fits[0], type, test) if len(fits) == 1 else _between(fits, test)
@@ -41,11 +43,14 @@ def anova(*fits: Fit, type: int = 1, test: str | None = None) -> pd.DataFrame:
 
 def _by_term(fit: Fit, type: int, test: str | None) -> pd.DataFrame:
     design = fit.problem.design
-    terms, pairs = [set(term) for term in design.formula.terms], []
-    for k, term in enumerate(terms, start=1):
-        rest = [
-            j for j, other in enumerate(terms, 1) if (j < k if type == 1 else not term <= other)
-        ]
+    if type == 3:
+        if fit.rank < len(fit.names):
+            raise LabkitError(f"Type III tests are not defined here. {fit.cautions[0]}")
+        summed = {name: replace(coding, contrast="sum") for name, coding in design.codings.items()}
+        design = replace(design, codings=summed)
+    terms, pairs = dict(enumerate(map(set, design.formula.terms), 1)), []
+    for k, term in terms.items():
+        rest = [j for j in terms if {1: j < k, 2: not term <= terms[j], 3: j != k}[type]]
         pairs += [np.isin(design.assign, [0, *rest]), np.isin(design.assign, [0, *rest, k])]
     # Many of these models are the same, and each is fitted once.
     chosen = np.reshape(pairs, (len(pairs), len(design.assign))).astype(bool)
@@ -66,8 +71,7 @@ def _by_term(fit: Fit, type: int, test: str | None) -> pd.DataFrame:
 
 
 def _between(fits: tuple[Fit, ...], test: str | None) -> pd.DataFrame:
-    kinds = {(fit.has_classes and fit.method, fit.problem.family) for fit in fits}
-    if len(kinds) > 1:
+    if len({fit.problem.family.is_linear or fit.title for fit in fits}) > 1:
         raise LabkitError("The models differ in family or link, so neither is nested in the other.")
     if reason := why_incomparable(fits):
         raise LabkitError(
@@ -80,6 +84,8 @@ def _between(fits: tuple[Fit, ...], test: str | None) -> pd.DataFrame:
     rows = [(fit.df_residual, fit.deviance) for fit in fits]
     table = pd.DataFrame(rows, index, ["df_residual", "residual_deviance"])
     df, gain = -table.diff().to_numpy().T + 0.0
+    if not fits[0].problem.family.has_dispersion:  # negative binomial deviances differ in theta
+        gain = np.diff([2 * fit.loglik for fit in fits], prepend=np.nan)
     largest = max(fits, key=lambda fit: fit.rank)
     found = deviance_test(gain * np.sign(df), np.abs(df), largest.dispersion, largest.test_df, test)
     return table.assign(df=df, deviance=gain, statistic=found[0], p_value=found[1])

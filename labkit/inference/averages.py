@@ -14,7 +14,6 @@ from labkit.display import progress
 from labkit.errors import LabkitError, listing, require_choice, unknown, warn
 from labkit.formula.slopes import secant_ends
 from labkit.formula.syntax import read_expression
-from labkit.inference.uncertainty import covariance
 from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 from labkit.models.significance import wald_columns
@@ -27,6 +26,7 @@ class Averager:
 
     def __init__(self, fit: Fit, others: str, scale: str) -> None:
         require_fit(fit)
+        require_choice("scale", scale, fit.scales)
         require_choice("others", others, ("observed", "means"))
         design, weights = fit.problem.design, fit.problem.weights
         self.fit, self.at_means, self.scale = fit, others == "means", scale
@@ -93,11 +93,8 @@ class Averager:
         return self.estimate(*high, shares) - self.estimate(*low, shares)
 
 
-def delta_table(
-    fit: Fit, estimates: Array, robust: bool | str, cluster: Any, level: float
-) -> pd.DataFrame:
-    """The columns of ``tidy``, with a row for each estimate."""
-    matrix, df = covariance(fit, robust, cluster)
+def delta_table(fit: Fit, estimates: Array, matrix: Array, df: float, level: float) -> Any:
+    """The columns of ``tidy``, with a row for each estimate, from the covariance ``matrix``."""
     values, gradient = np.split(estimates.reshape(-1, 1 + fit.rank), [1], axis=1)
     std_error = np.sqrt(np.maximum(((gradient @ matrix) * gradient).sum(axis=1), 0))
     std_error[np.isnan(values[:, 0])] = np.nan

@@ -31,8 +31,8 @@ def vif(fit: Fit) -> pd.DataFrame:
     if not design.formula.intercept:
         raise LabkitError("VIFs need an intercept, to measure correlation about the means. Add it.")
 
-    covariance = fit.solution.covariance[1:, 1:]
-    precision = (fit.solution.root[1:, 1:].T) @ fit.solution.root[1:, 1:]
+    covariance, root = fit.covariance[1:, 1:], fit.solution.root[1:, 1:]
+    precision = root.T @ root / fit.dispersion
 
     def inflation(own: Array) -> float:
         """The size of a term's covariance, over what it would be with no other term."""

@@ -41,6 +41,7 @@ def wald_test(
     [1.815, 0.192]
     """
     require_fit(fit)
+    matrix, df_residual = covariance(fit, robust, cluster)
     parts: list[Any] = list(hypothesis) if isinstance(hypothesis, list | tuple) else [hypothesis]
     if not parts or not all(isinstance(part, str) and part.strip() for part in parts):
         raise LabkitError("Give a term's name or an equation as text, such as 'a = b'.")
@@ -55,7 +56,6 @@ def wald_test(
             "Compare the models with and without it by lk.anova."
         )
 
-    matrix, df_residual = covariance(fit, robust, cluster)
     weights, df = weights[:, fit.solution.kept], len(weights)
     gap = weights @ fit.solution.coef[fit.solution.kept] - targets
     variance = weights @ matrix @ weights.T
@@ -63,10 +63,9 @@ def wald_test(
     if not (errors > 0).all() or np.linalg.cond(variance / np.outer(errors, errors)) > 1e13:
         raise LabkitError("There are too few rows or clusters to test this many coefficients.")
     statistic, p_value = deviance_test(gap @ np.linalg.solve(variance, gap), df, 1, df_residual)
-    figures = {"statistic": float(statistic), "df": df, "p_value": float(p_value)}
+    figures = {"statistic": statistic, "df": df, "p_value": p_value}
     if df == 1:
-        contrast = wald_columns(gap[0], errors[0], df_residual, level)
-        figures |= {name: value for name, value in contrast.items() if name not in figures}
+        figures = figures | wald_columns(gap[0], errors[0], df_residual, level) | figures
     return Figures(figures, dtype=float)
 
 

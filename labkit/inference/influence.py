@@ -5,21 +5,33 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.errors import require_choice
+from labkit.errors import require_columns
+from labkit.formula.syntax import read_expression
 from labkit.models.algebra import leverage
 from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 
 
-def augment(fit: Fit, *, scale: str = "response") -> pd.DataFrame:
+def augment(
+    fit: Fit,
+    new: pd.DataFrame | None = None,
+    *,
+    scale: str = "response",
+    interval: str | None = None,
+    level: float = 0.95,
+    dfbetas: bool = False,
+) -> pd.DataFrame:
     """The data's rows, all of them, with each one's fitted value and diagnostics.
 
     The new columns are ``fitted`` (on ``scale``), ``resid`` (for a GLM, the deviance residual),
-    ``std_resid``, ``student_resid``, ``hat`` (leverage), ``cooksd`` (Cook's distance) and
-    ``sigma`` (the residual error without that row). They are NaN in a row that was dropped. A
-    column of the data that has one of these names is kept, with ``_data`` appended. For
-    ``multinomial`` and ``ordinal`` fits they are ``fitted``, the likeliest class, and each
-    class's probability.
+    ``std_resid``, ``student_resid``, ``hat`` (leverage), ``cooksd`` (Cook's distance), ``sigma``
+    (the residual error without that row) and ``pearson_resid``. They are NaN in a row that was
+    dropped. ``dfbetas=True`` adds ``dfbetas_x`` for each coefficient x: how many standard errors
+    the row moves it. ``interval`` adds ``conf_low`` and ``conf_high``, as in ``predict``.
+
+    ``new`` rows get ``fitted`` and any interval, and from ``lm`` a ``resid`` if they have the
+    response. ``multinomial`` and ``ordinal`` fits give ``fitted``, the likeliest class, and each
+    class's probability. A column of the data with one of these names gets ``_data`` appended.
 
     >>> import labkit as lk
     >>> rows = lk.augment(lk.lm("mpg ~ wt", lk.load("mtcars")))
@@ -27,22 +39,28 @@ def augment(fit: Fit, *, scale: str = "response") -> pd.DataFrame:
     [23.283, -2.283, 0.043]
     """
     require_fit(fit)
-    require_choice("scale", scale, ("response", "link"))
-    problem, data = fit.problem, fit.problem.data
-    means = problem.spread(fit.means(fit.columns, problem.offset, scale))
+    data = fit.problem.data if new is None else new
+    require_columns(data)
+    predicted = pd.DataFrame(fit.predict(new, scale, interval, level))
+    values = predicted.to_numpy()
+    values = fit.problem.spread(values[fit.problem.design.rows]) if new is None else values
+    added: dict[str, Any] = dict(zip(["fitted", "conf_low", "conf_high"], values.T))
     if fit.has_classes:
-        likeliest = np.where(np.isnan(means[:, 0]), -1, means.argmax(axis=1))
-        added: dict[str, Any] = {"fitted": pd.Categorical.from_codes(likeliest, problem.levels)}
-        added |= {f"prob_{level}": chance for level, chance in zip(problem.levels or (), means.T)}
-    else:
-        added = {"fitted": means[:, 0]}
-        added |= {name: problem.spread(values) for name, values in _influence(fit).items()}
+        likeliest = np.where(np.isnan(values[:, 0]), -1, values.argmax(axis=1))
+        added = {"fitted": pd.Categorical.from_codes(likeliest, predicted.columns)}
+        added |= {f"prob_{level}": chance for level, chance in zip(predicted, values.T)}
+    elif new is None:
+        added |= {name: fit.problem.spread(part) for name, part in _influence(fit, dfbetas).items()}
+    elif fit.sums_of_squares and set(
+        read_expression(fit.problem.design.formula.response).names
+    ) <= set(new):
+        added["resid"] = fit.observed(new).to_numpy() - added["fitted"]
     kept = data.rename(columns={name: f"{name}_data" for name in added if name in data.columns})
     return pd.concat([kept, pd.DataFrame(added, index=data.index)], axis=1)
 
 
 @np.errstate(all="ignore")
-def _influence(fit: Fit) -> dict[str, Array]:
+def _influence(fit: Fit, dfbetas: bool) -> dict[str, Array]:
     deviance, pearson = fit.residuals("deviance"), fit.residuals("pearson")
     hat = leverage(fit.weighted_columns, fit.solution.root)
     # Nothing can be said of a row that the model must pass through, or that it ignores.
@@ -50,11 +68,17 @@ def _influence(fit: Fit) -> dict[str, Array]:
     without = fit.deviance - np.nan_to_num(deviance**2 / unfitted)
     sigma = np.sqrt(without / (fit.df_residual - 1 if fit.df_residual > 1 else np.nan))
     student = np.sign(deviance) * np.sqrt(deviance**2 + hat * pearson**2 / unfitted)
-    return {
-        "resid": fit.residuals("response") if fit.sums_of_squares else deviance,
+    columns = {
+        "resid": fit.residuals(),
         "std_resid": deviance / np.sqrt(fit.dispersion * unfitted),
         "student_resid": student / sigma if fit.problem.family.has_dispersion else student,
         "hat": hat,
         "cooksd": (pearson / unfitted) ** 2 * hat / (fit.dispersion * fit.rank),
         "sigma": sigma,
+        "pearson_resid": pearson,
     }
+    if dfbetas:
+        inverse, names = fit.solution.covariance, np.array(fit.names)[fit.solution.kept]
+        moves = inverse @ fit.weighted_columns.T * (deviance / unfitted / sigma)
+        columns |= zip("dfbetas_" + names, moves / np.sqrt(inverse.diagonal())[:, None])
+    return columns

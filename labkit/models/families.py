@@ -59,6 +59,7 @@ class Family:
 
     link: str
     binary: bool = False  # a promise that every y is 0 or 1
+    theta: float = np.nan  # the negative binomial's shape, once it is estimated
 
     name = ""
     links: ClassVar[tuple[str, ...]]  # the first is the default
@@ -71,7 +72,7 @@ class Family:
 
     @property
     def is_linear(self) -> bool:
-        return self == Gaussian("identity")
+        return isinstance(self, Gaussian) and self.link == "identity"
 
     def mean(self, eta: Array) -> Array:
         return LINKS[self.link].mean(eta)
@@ -108,6 +109,9 @@ class Family:
     def objection(self, y: Array) -> str:
         """Why these numbers cannot be its response, or nothing if they can."""
         return ""
+
+    def in_statsmodels(self, sm: Any, link: Any) -> Any:
+        return getattr(sm.families, self.name.removeprefix("quasi").title())(link, check_link=False)
 
 
 class Gaussian(Family):
@@ -168,8 +172,29 @@ class Poisson(Family):
         return ""
 
 
+class NegativeBinomial(Poisson):
+    name, extra_parameters = "negbin", 1
+
+    def variance(self, mu: Array) -> Array:
+        return mu + mu * mu / self.theta
+
+    def unit_deviance(self, y: Array, mu: Array) -> Array:
+        return 2 * (
+            special.rel_entr(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
+        )
+
+    def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
+        theta = self.theta
+        ways = -special.betaln(theta, y + 1) - np.log(y + theta)
+        perfect = ways + special.xlogy(y, y / (y + theta)) - theta * np.log1p(y / theta)
+        return weights @ perfect - deviance / 2
+
+    def in_statsmodels(self, sm: Any, link: Any) -> Any:
+        return sm.families.NegativeBinomial(link, 1 / self.theta, check_link=False)
+
+
 class Binomial(Family):
-    name, links, is_binomial = "binomial", ("logit", "probit", "cloglog"), True
+    name, links, is_binomial = "binomial", ("logit", "probit", "cloglog", "log"), True
 
     def variance(self, mu: Array) -> Array:
         return mu * (1 - mu)
@@ -180,6 +205,7 @@ class Binomial(Family):
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         if self.binary and LINKS[self.link].limits == (0, 1):  # the same, with one logarithm
             return -2 * np.log(np.abs((1 - y) - mu))
+        mu = np.where(mu < 1, mu, np.nan)  # the log link can reach 1, where there is no variance
         return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))
 
     def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
@@ -206,7 +232,15 @@ class QuasiPoisson(Poisson):
 
 FAMILIES = {
     family.name: family
-    for family in (Gaussian, Binomial, Poisson, Gamma, QuasiBinomial, QuasiPoisson)
+    for family in (
+        Gaussian,
+        Binomial,
+        Poisson,
+        NegativeBinomial,
+        Gamma,
+        QuasiBinomial,
+        QuasiPoisson,
+    )
 }
 
 

@@ -47,6 +47,7 @@ def firth(
 class FirthFit(GlmFit):
     method, title, is_ml, by_irls = "firth", "firth (logit)", False, False
     test_heads, footer = ("Chisq", "Pr(>Chisq)"), Fit.footer
+    to_statsmodels = Fit.to_statsmodels
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
@@ -80,9 +81,6 @@ class FirthFit(GlmFit):
         figures, slopes = super().measures(), self.terms[self.solution.kept] > 0
         test = deviance_test(_gain(self, self.columns, slopes), figures["df_model"], 1, np.inf)
         return figures | dict(zip(("statistic", "p_value"), map(float, test)))
-
-    def to_statsmodels(self) -> Any:
-        raise self.lacks("counterpart in statsmodels")
 
 
 def _surface(problem: Problem, x: Array, coef: Array) -> tuple[float, Array, Array]:

@@ -4,33 +4,33 @@ Shapes are written with ``n`` rows, ``p`` columns, ``rank`` estimates and ``k`` 
 of several classes predicts a probability for each, and any other model predicts one mean.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from labkit.display import Report, number, p_value
-from labkit.errors import LabkitError, listing
+from labkit.errors import LabkitError, listing, require_choice, warn
 from labkit.models.algebra import spread
 from labkit.models.families import Array
-from labkit.models.problem import Problem
+from labkit.models.problem import Problem, as_frame
+from labkit.models.responses import read_response
 from labkit.models.significance import deviance_test, wald_columns
 from labkit.models.solver import Estimates
 
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "Signif. codes: 0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
-_FOR_STUDENTS = "coef event formula nobs observed predict separated summary to_statsmodels"
+_FOR_STUDENTS = "coef event fitted formula nobs observed predict resid summary to_statsmodels vcov"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(ABC):
-    """A fitted model, from ``lm``, ``glm``, ``firth``, ``multinomial`` or ``ordinal``.
+class Fit:
+    """A fitted model, from ``lm``, ``glm``, ``firth``, ``multinomial``, ``ordinal`` and so on.
 
-    Read ``coef``, ``formula``, ``event`` and ``nobs`` from it, call ``summary`` and ``predict``,
-    or pass it to ``tidy``, ``glance`` and ``augment``.
+    Read ``coef``, ``vcov``, ``fitted``, ``resid``, ``formula``, ``event`` and ``nobs`` from it,
+    call ``summary`` and ``predict``, or pass it to ``tidy``, ``glance`` and ``augment``.
     """
 
     problem: Problem
@@ -43,45 +43,36 @@ class Fit(ABC):
     by_irls = False  # the solver alone fits it
     sums_of_squares = False  # its tables speak of these, not of deviances
     has_classes = False  # it predicts a probability for each class
+    scales: ClassVar[tuple[str, ...]] = ("response", "link")
 
-    # What each kind of model gives.
+    # What each kind of model gives, or else is without.
 
-    @staticmethod
-    @abstractmethod
-    def read_response(problem: Problem, label: str, value: Any) -> Problem:
-        """The problem with its ``y``, from the value of the formula's left side."""
+    read_response = staticmethod(read_response)
 
     @classmethod
-    @abstractmethod
     def estimate(cls, problem: Problem) -> Self:
         """Fit a problem. Nothing is warned of: that is left in ``cautions``."""
+        raise NotImplementedError
 
-    @abstractmethod
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
         """The deviance and rank of a refit on the columns of x in each row of ``chosen``."""
+        raise self.lacks("deviance")
 
-    @abstractmethod
     def means(self, x: Array, offset: Array, scale: str) -> Array:
         """(n, k) the predictions for these rows of ``columns_of``."""
+        raise self.lacks("predictions")
 
-    @abstractmethod
     def gradient(self, x: Array, offset: Array, shares: Array, scale: str) -> Array:
         """(k, rank) how ``shares @ means`` changes with each coefficient."""
+        raise self.lacks("predictions")
 
-    @abstractmethod
-    def predict(self, *args: Any, **options: Any) -> Any:
-        """Predictions on ``new``'s index (the fitted data by default), NaN where it has a gap.
+    def limits(self, x: Array, offset: Array, scale: str, extra: Any, level: float) -> Array:
+        """(2, n) intervals for predictions, whose variance has this many ``extra`` dispersions."""
+        raise self.lacks("intervals for predictions")
 
-        ``scale`` is ``"response"`` or ``"link"``. With ``interval="confidence"`` (for the mean)
-        or ``"prediction"`` (for one new observation, in a linear model) the result is a table of
-        ``fit``, ``conf_low`` and ``conf_high``.
-        """
-
-    @abstractmethod
     def to_statsmodels(self) -> Any:
         """The same model fitted by statsmodels, on the same columns and rows."""
-
-    # What a kind may give otherwise.
+        raise self.lacks("counterpart in statsmodels")
 
     @property
     def names(self) -> list[str]:
@@ -112,7 +103,7 @@ class Fit(ABC):
         """(n, rank) the columns of the least-squares problem that the fit solves."""
         raise self.lacks("leverages or robust errors")
 
-    def residuals(self, kind: str) -> Array:
+    def residuals(self, kind: str | None = None) -> Array:
         """(n,) the ``response``, ``deviance``, ``pearson`` or weighted ``working`` residuals."""
         raise self.lacks("residuals")
 
@@ -147,7 +138,8 @@ class Fit(ABC):
     def title(self) -> str:
         return f"{self.method} ({self.problem.family.link})"
 
-    def footer(self, figures: dict[str, Any]) -> list[str]:
+    def footer(self) -> list[str]:
+        figures = self.measures()
         shown = {name: number(value, 5).replace("nan", "NA") for name, value in figures.items()}
         null_df = self.nobs - self.null[1]
         return [
@@ -168,6 +160,64 @@ class Fit(ABC):
         coef = self.solution.coef
         coef = np.where(np.isin(self.names, self.separated), np.copysign(np.inf, coef), coef)
         return pd.Series(coef, index=pd.Index(self.names, name="term"), name="estimate")
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of the estimates, with NaN for any that is aliased or infinite."""
+        coef, names = self.coef, np.array(self.names)[self.solution.kept]
+        finite = coef.index[np.isfinite(coef)]
+        table = pd.DataFrame(self.covariance, names, names).loc[finite, finite]
+        return table.reindex(index=coef.index, columns=self.names)
+
+    @property
+    def fitted(self) -> Any:
+        """The fitted means, on the data's index, with NaN in a row that was dropped."""
+        means = self.means(self.columns, self.problem.offset, "response")
+        return self._by_row(self.problem.spread(means), self.problem.data.index, "fitted")
+
+    @property
+    def resid(self) -> pd.Series:
+        """The residuals, as R's ``resid``: for a GLM, the deviance residuals."""
+        return pd.Series(
+            self.problem.spread(self.residuals()), self.problem.data.index, name="resid"
+        )
+
+    def predict(
+        self, new: Any = None, scale: str = "response", interval: Any = None, level: float = 0.95
+    ) -> Any:
+        """Predictions on ``new``'s index (the fitted data by default), NaN where it has a gap.
+
+        ``new`` is a data frame, or a dict such as ``{"wt": 3}``. ``scale`` is ``"response"`` or
+        ``"link"``. With ``interval="confidence"`` (for the mean) or ``"prediction"`` (for one new
+        observation, in a linear model) the result is a table of ``fit``, ``conf_low`` and
+        ``conf_high``. A ``multinomial`` or ``ordinal`` fit gives each class's probability, and
+        ``idxmax(axis=1)`` then finds the likeliest.
+        """
+        require_choice("scale", scale, self.scales)
+        require_choice("interval", interval, (None, "confidence", "prediction"))
+        rows = self.problem.data if new is None else as_frame(new)
+        x, offset = self.columns_of(rows)
+        predicted = self._by_row(self.means(x, offset, scale), rows.index, "fit")
+        if interval is None:
+            return predicted
+        extra = self._own_variance(is_new=new is not None) if interval == "prediction" else 0
+        low, high = self.limits(x, offset, scale, extra, level)
+        return predicted.to_frame().assign(conf_low=low, conf_high=high)
+
+    def _by_row(self, means: Array, index: pd.Index, name: str) -> Any:
+        if self.has_classes:
+            return pd.DataFrame(means, index, self.problem.levels)
+        return pd.Series(means[:, 0], index, name=name)
+
+    @np.errstate(divide="ignore")
+    def _own_variance(self, is_new: bool) -> Array | float:
+        """An observation's variance about its mean, in units of the dispersion."""
+        if not self.problem.family.is_linear:
+            raise LabkitError("Only a linear model has prediction intervals. Use 'confidence'.")
+        if is_new and self.problem.given_weights is not None:
+            warn("These prediction intervals are for new observations of weight 1.")
+        is_plain = is_new or self.problem.given_weights is None
+        return 1 if is_plain else 1 / self.problem.spread(self.problem.weights)
 
     @property
     def event(self) -> Any:
@@ -225,7 +275,7 @@ class Fit(ABC):
         return self.problem.observed(new)
 
     def lacks(self, what: str) -> LabkitError:
-        return LabkitError(f"A fit from lk.{self.method} has no {what}. Use lk.tidy, or lk.glm.")
+        return LabkitError(f"A fit from lk.{self.method} has no {what}. lk.tidy reads any fit.")
 
     @property
     def heading(self) -> str:
@@ -246,9 +296,7 @@ class Fit(ABC):
             notes.append(f"Aliased, so not estimated: {listing(aliased)}")
         if self.separated:
             notes.append(f"Separation: no finite estimate exists for {listing(self.separated)}")
-        return Report(
-            self.heading, table, "\n".join(notes), "\n".join(self.footer(self.measures()))
-        )
+        return Report(self.heading, table, "\n".join(notes), "\n".join(self.footer()))
 
     @property
     def test_heads(self) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from labkit.models.families import FAMILIES, find_family
 from labkit.models.fit import Fit, require_fit
 from labkit.models.glm import GlmFit
 from labkit.models.linear import LinearFit
+from labkit.models.negbin import NegbinFit
 from labkit.models.problem import Problem, pose
 
 
@@ -48,8 +49,9 @@ def glm(
 ) -> Fit:
     """Fit a generalised linear model, as R's ``glm`` does.
 
-    ``family`` must be given: ``"binomial"`` (``link`` logit, probit or cloglog), ``"poisson"``,
-    ``"gamma"``, ``"gaussian"``, ``"quasibinomial"`` or ``"quasipoisson"``. A binomial response is
+    ``family`` must be given: ``"binomial"`` (``link`` logit, probit, cloglog or log),
+    ``"poisson"``, ``"negbin"`` (as MASS's ``glm.nb``, with ``theta`` in ``glance``), ``"gamma"``,
+    ``"gaussian"``, ``"quasibinomial"`` or ``"quasipoisson"``. A binomial response is
     two classes, ``cbind(successes, failures)``, or proportions with the trials as ``weights``.
     The ``event`` is the second class unless another is named. Write an offset in the formula,
     as ``offset(log(exposure))``. The other arguments are those of ``lm``.
@@ -89,8 +91,9 @@ def prepare(
     contrasts: Contrasts = None,
 ) -> Problem:
     """The problem of ``glm`` with these arguments, or with no family that of ``lm``."""
-    kind, name = (LinearFit, "gaussian") if family is None else (GlmFit, family)
-    return pose(kind, formula, data, find_family(name, link), weights, event, contrasts)
+    chosen = find_family("gaussian" if family is None else family, link)
+    kind = LinearFit if family is None else {"negbin": NegbinFit}.get(chosen.name, GlmFit)
+    return pose(kind, formula, data, chosen, weights, event, contrasts)
 
 
 def restate(

@@ -15,7 +15,6 @@ from labkit.models.families import LINKS, Array
 from labkit.models.fit import Fit, pseudo_r_squared
 from labkit.models.problem import Problem
 from labkit.models.profile import glm_gain, glm_surface, profile_limits
-from labkit.models.responses import read_response
 from labkit.models.separation import describe_separation, find_separation
 from labkit.models.significance import quantile
 from labkit.models.solver import Solution, deviances, solve
@@ -34,15 +33,20 @@ def require_solvable(problem: Problem) -> None:
 class GlmFit(Fit):
     solution: Solution
     method, by_irls = "glm", True
-    read_response = staticmethod(read_response)
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
         require_solvable(problem)
         fit = cls(problem, problem.solve(problem.design.x))
         fit = fit if problem.family.is_continuous else fit._checked_for_separation()
-        if not fit.solution.converged and not fit.separated:
-            raise LabkitError("The fit did not converge. Try the default link, or a simpler model.")
+        is_certain = problem.family.link == "log" and fit.solution.eta.max() > -1e-5
+        if (problem.family.is_binomial and is_certain) or not (
+            fit.solution.converged or fit.separated
+        ):
+            raise LabkitError(
+                "The fit did not converge, perhaps because a mean is at the edge of what the link "
+                "allows. Try the default link, or a simpler model."
+            )
         return replace(
             fit, cautions=(fit.describe_aliases(), *fit.cautions, fit._describe_extremes())
         )
@@ -123,7 +127,9 @@ class GlmFit(Fit):
         recipe[np.abs(recipe) * lengths[kept, None] <= 1e-7 * lengths[lost]] = 0
         return pd.DataFrame(recipe, index=names[kept], columns=names[lost])
 
-    def residuals(self, kind: str) -> Array:
+    def residuals(self, kind: str | None = None) -> Array:
+        kind = kind or ("response" if self.sums_of_squares else "deviance")
+        require_choice("residual", kind, ("response", "deviance", "pearson", "working"))
         family, y, weights = self.problem.family, self.problem.y, self.problem.weights
         mu = family.mean(self.solution.eta)
         if kind == "deviance":
@@ -171,41 +177,13 @@ class GlmFit(Fit):
         slope = family.slope(eta, family.mean(eta)) if scale == "response" else np.ones_like(eta)
         return (shares * slope) @ x
 
-    def predict(
-        self,
-        new: pd.DataFrame | None = None,
-        scale: str = "response",
-        interval: str | None = None,
-        level: float = 0.95,
-    ) -> Any:
-        problem, family = self.problem, self.problem.family
-        require_choice("scale", scale, ("response", "link"))
-        require_choice("interval", interval, (None, "confidence", "prediction"))
-        rows = problem.data if new is None else new
-        x, offset = self.columns_of(rows)
-        eta = self.means(x, offset, "link")[:, 0]
-        to_scale = family.mean if scale == "response" else np.asarray
-        if interval is None:
-            return pd.Series(to_scale(eta), index=rows.index, name="fit")
-        variance = leverage(x, self.solution.root)
-        if interval == "prediction":
-            variance += self._own_variance(is_new=new is not None)
-        reach = quantile(level, self.test_df) * np.sqrt(variance * self.dispersion)
-        low, high = np.sort([to_scale(eta - reach), to_scale(eta + reach)], axis=0)
-        if family.link == "inverse" and scale == "response":  # 1/eta passes infinity
-            low, high = np.where(np.abs(eta) > reach, [low, high], [high, high * np.inf])
-        return pd.DataFrame({"fit": to_scale(eta), "conf_low": low, "conf_high": high}, rows.index)
-
-    @np.errstate(divide="ignore")
-    def _own_variance(self, is_new: bool) -> Array | float:
-        """An observation's variance about its mean, in units of the dispersion."""
-        if not self.problem.family.is_linear:
-            raise LabkitError("Only a linear model has prediction intervals. Use 'confidence'.")
-        if self.problem.given_weights is None:
-            return 1
-        if is_new:
-            warn("These prediction intervals are for new observations of weight 1.")
-        return 1 if is_new else 1 / self.problem.spread(self.problem.weights)
+    def limits(self, x: Array, offset: Array, scale: str, extra: Any, level: float) -> Array:
+        variance = (leverage(x, self.solution.root) + extra) * self.dispersion
+        reach = quantile(level, self.test_df) * np.sqrt(variance)
+        low, high = (self.means(x, offset + step, scale)[:, 0] for step in (-reach, reach))
+        if self.problem.family.link == "inverse" and scale == "response":  # 1/eta falls, and jumps
+            return np.array([high, np.where(low * high < 0, np.inf, low)])
+        return np.sort([low, high], axis=0)
 
     def tests(self, level: float, conf_int: bool) -> dict[str, Array]:
         columns = super().tests(level, conf_int)
@@ -239,10 +217,10 @@ class GlmFit(Fit):
     def title(self) -> str:
         return f"glm ({self.problem.family.name}, {self.problem.family.link})"
 
-    def footer(self, figures: dict[str, Any]) -> list[str]:
+    def footer(self) -> list[str]:
         family, taken = self.problem.family.name, number(self.dispersion, 6)
         lines = [f"(Dispersion parameter for {family} family taken to be {taken})"]
-        lines += super().footer(figures)
+        lines += super().footer()
         if not self.separated:  # or the count would depend on rounding error
             lines.append(f"Number of Fisher Scoring iterations: {self.solution.iterations}")
         return lines
@@ -261,13 +239,10 @@ class GlmFit(Fit):
         import statsmodels.api as sm
 
         family, (y, x, offset, weights) = self.problem.family, self.named_rows()
-        link = {"cloglog": "CLogLog", "inverse": "InversePower"}.get(
-            family.link, family.link.title()
-        )
-        distribution = getattr(sm.families, family.name.removeprefix("quasi").title())
+        link = {"cloglog": "CLogLog", "inverse": "InversePower"}.get(family.link)
+        link = getattr(sm.families.links, link or family.link.title())()
         if family.is_binomial and not family.binary:
             # Only given counts does statsmodels get a grouped model's likelihood right.
             y, weights = pd.concat([y * weights, (1 - y) * weights], axis=1), np.ones(len(y))
-        chosen = distribution(getattr(sm.families.links, link)(), check_link=False)
-        model = sm.GLM(y, x, chosen, offset=offset, var_weights=weights)
+        model = sm.GLM(y, x, family.in_statsmodels(sm, link), offset=offset, var_weights=weights)
         return model.fit(self.solution.coef[self.solution.kept], scale=self.dispersion)

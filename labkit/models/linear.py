@@ -24,7 +24,8 @@ class LinearFit(GlmFit):
         heading, *rest = super().summary().blocks
         return Report(heading, f"{title}: {', '.join(shown)}", *rest)
 
-    def footer(self, figures: dict[str, Any]) -> list[str]:
+    def footer(self) -> list[str]:
+        figures = self.measures()
         shown, df = {name: number(value) for name, value in figures.items()}, self.df_residual
         lines = [f"Residual standard error: {shown['sigma']} on {df} degrees of freedom"]
         if figures["df_model"]:

@@ -1,6 +1,5 @@
-"""What the models for more than two classes share: their response, their solver and ``predict``."""
+"""What the models for more than two classes share: their response and their solver."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labkit.data.levels import choose_event, used_levels
-from labkit.errors import LabkitError, listing, require_choice
+from labkit.errors import LabkitError, listing
 from labkit.formula.coding import Coding
 from labkit.models.algebra import least_squares
 from labkit.models.families import Array
@@ -31,12 +30,13 @@ class Likelihood(NamedTuple):
 
 
 class MulticlassFit(Fit):
-    has_classes = True
+    has_classes, scales = True, ("response",)
+    slopes_by_class = False
 
     @staticmethod
-    @abstractmethod
     def likelihood(problem: Problem, x: Array) -> Likelihood:
         """The likelihood of the problem's response on these columns."""
+        raise NotImplementedError
 
     @staticmethod
     def read_response(problem: Problem, label: str, value: Any) -> Problem:
@@ -48,6 +48,8 @@ class MulticlassFit(Fit):
                 f"{label} has {len(levels):,} distinct value(s), and this model takes 2 to "
                 f"{MAX_CLASSES} classes. For a measurement, use lk.lm."
             )
+        if len(used_levels(classes[problem.weights > 0])) < len(levels):
+            raise LabkitError(f"A class of {label} has only weights of zero. Remove its rows.")
         if problem.named_level is not None:
             levels.insert(0, levels.pop(levels.index(choose_event(levels, problem.named_level))))
         return replace(problem, y=Coding(label, tuple(levels)).codes(classes), levels=tuple(levels))
@@ -55,10 +57,12 @@ class MulticlassFit(Fit):
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
         design = problem.design
-        if not 0 < cls.size(problem, sum(design.widths)) <= MAX_PARAMETERS:
-            raise LabkitError(
-                f"The model must have 1 to {MAX_PARAMETERS:,} coefficients. Change it."
-            )
+        if (
+            not 0
+            < sum(design.widths) * (problem.y.max() if cls.slopes_by_class else 1)
+            <= MAX_PARAMETERS
+        ):
+            raise LabkitError(f"The model must have 1 to {MAX_PARAMETERS:,} slopes. Change it.")
         _, kept, _ = least_squares(design.x, problem.weights, problem.weights)
         if aliased := np.delete(design.names, kept).tolist():
             raise LabkitError(
@@ -70,42 +74,34 @@ class MulticlassFit(Fit):
         if np.abs(likelihood.gaps(solution.last_step)).max() < 1e-3:
             return fit
         # Separation is a direction that only widens the gaps.
-        gaps = np.column_stack([likelihood.gaps(unit).ravel() for unit in np.eye(fit.rank)])
+        used = problem.weights > 0
+        gaps = np.column_stack([likelihood.gaps(unit)[used].ravel() for unit in np.eye(fit.rank)])
         directions = [solution.last_step, solution.coef]
         widened, columns = find_separation(gaps, np.ones(len(gaps)), directions)
         if not widened.any():
             return fit
         names = tuple(np.array(fit.names)[columns].tolist())
-        rows = (widened == gaps.any(axis=1)).reshape(len(problem.y), -1).all(axis=1)
+        rows = (widened == gaps.any(axis=1)).reshape(used.sum(), -1).all(axis=1)
         caution = (
             f"{describe_separation(rows, names)} Merge rare classes or levels, or drop the term."
         )
         return replace(fit, separated=names, cautions=(caution,))
 
-    @staticmethod
-    @abstractmethod
-    def size(problem: Problem, columns: int) -> int:
-        """The number of coefficients for this many columns."""
-
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
         found = [_maximise(self.likelihood(self.problem, x[:, columns])) for columns in chosen]
         return np.array([one.deviance for one in found]), np.array([one.rank for one in found])
 
+    def named_rows(self) -> tuple[pd.Series, pd.DataFrame]:
+        """y and x for statsmodels, whose models of several classes take no weights."""
+        if self.problem.given_weights is not None:
+            raise self.lacks("counterpart in statsmodels when it has weights")
+        return pd.Series(self.problem.y), pd.DataFrame(
+            self.columns, None, self.problem.design.names
+        )
+
     def measures(self) -> dict[str, Any]:
         cases = self.problem.weights.sum()
         return super().measures() | pseudo_r_squared(self.gain, -self.null[0] / 2, cases)
-
-    def predict(
-        self, new: pd.DataFrame | None = None, scale: str = "response", interval: str | None = None
-    ) -> Any:
-        """Each class's probability, on ``new``'s index. ``idxmax(axis=1)`` gives the likeliest."""
-        require_choice("scale", scale, ("response",))
-        if interval is not None:
-            raise LabkitError("Class probabilities have no intervals here. Use lk.margins.")
-        new = self.problem.data if new is None else new
-        return pd.DataFrame(
-            self.means(*self.columns_of(new), scale), new.index, self.problem.levels
-        )
 
 
 def _maximise(likelihood: Likelihood) -> Estimates:

@@ -16,12 +16,18 @@ from labkit.models.problem import Problem, pose
 
 
 def multinomial(
-    formula: str, data: pd.DataFrame, *, reference: Any = None, contrasts: Contrasts = None
+    formula: str,
+    data: pd.DataFrame,
+    *,
+    weights: Any = None,
+    reference: Any = None,
+    contrasts: Contrasts = None,
 ) -> Fit:
     """Multinomial logistic regression, as ``multinom`` in R's nnet.
 
     Each class is compared with the ``reference``, the first by default, and its coefficients
     are named ``class:term``. ``predict`` gives a column of probabilities for each class.
+    ``weights`` counts the cases in each row, as in a table of frequencies.
 
     >>> import labkit as lk
     >>> fit = lk.multinomial("species ~ body_mass_g", lk.load("penguins"))
@@ -29,15 +35,11 @@ def multinomial(
     ['Adelie', 'Chinstrap', 'Gentoo']
     """
     family = Family("logit")
-    return fit_problem(pose(MultinomialFit, formula, data, family, None, reference, contrasts))
+    return fit_problem(pose(MultinomialFit, formula, data, family, weights, reference, contrasts))
 
 
 class MultinomialFit(MulticlassFit):
-    method = "multinomial"
-
-    @staticmethod
-    def size(problem: Problem, columns: int) -> int:
-        return columns * problem.y.max()
+    method, slopes_by_class = "multinomial", True
 
     @staticmethod
     def likelihood(problem: Problem, x: Array) -> Likelihood:
@@ -79,8 +81,7 @@ class MultinomialFit(MulticlassFit):
     def to_statsmodels(self) -> Any:
         from statsmodels.discrete.discrete_model import MNLogit
 
-        x = pd.DataFrame(self.problem.design.x, columns=self.problem.design.names)
-        return MNLogit(self.problem.y, x).fit(self.solution.coef, disp=False)
+        return MNLogit(*self.named_rows()).fit(self.solution.coef, disp=False)
 
 
 def _log_odds(x: Array, coef: Array, others: int) -> Array:

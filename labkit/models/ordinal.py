@@ -28,20 +28,26 @@ _LOG_SLOPES = {
 
 
 def ordinal(
-    formula: str, data: pd.DataFrame, link: str = "logit", *, contrasts: Contrasts = None
+    formula: str,
+    data: pd.DataFrame,
+    link: str = "logit",
+    *,
+    weights: Any = None,
+    contrasts: Contrasts = None,
 ) -> Fit:
     """Proportional-odds regression of an ordered response, as ``polr`` in R's MASS.
 
     The response is an ordered categorical or a number. A positive coefficient moves it towards
     the higher classes, and the thresholds between classes are named ``low|high``. ``link`` is
     logit, probit or cloglog. ``predict`` gives a column of probabilities for each class.
+    ``weights`` counts the cases in each row, as in a table of frequencies.
 
     >>> import labkit as lk
     >>> list(lk.ordinal("gear ~ wt", lk.load("mtcars")).coef.index)
     ['wt', '3|4', '4|5']
     """
     require_choice("link", link, _LOG_SLOPES)
-    return fit_problem(pose(OrdinalFit, formula, data, Family(link), None, None, contrasts))
+    return fit_problem(pose(OrdinalFit, formula, data, Family(link), weights, None, contrasts))
 
 
 class OrdinalFit(MulticlassFit):
@@ -59,10 +65,6 @@ class OrdinalFit(MulticlassFit):
                 "with lk.order_levels."
             )
         return MulticlassFit.read_response(problem, label, value)
-
-    @staticmethod
-    def size(problem: Problem, columns: int) -> int:
-        return columns - 1 + problem.y.max()
 
     @staticmethod
     def likelihood(problem: Problem, x: Array) -> Likelihood:
@@ -118,11 +120,8 @@ class OrdinalFit(MulticlassFit):
         from scipy.stats import gumbel_l
         from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-        link, design = self.problem.family.link, self.problem.design
-        x = pd.DataFrame(design.x[:, 1:], columns=design.names[1:])
-        model = OrderedModel(
-            pd.Series(self.problem.y), x, distr={"cloglog": gumbel_l}.get(link, link)
-        )
-        slopes, thresholds = np.split(self.solution.coef, [x.shape[1]])
+        link, (y, x) = self.problem.family.link, self.named_rows()
+        model = OrderedModel(y, x.iloc[:, 1:], distr={"cloglog": gumbel_l}.get(link, link))
+        slopes, thresholds = np.split(self.solution.coef, [x.shape[1] - 1])
         start = np.r_[slopes, thresholds[0], np.log(np.diff(thresholds))]
         return model.fit(start, method="newton", disp=False)

@@ -43,7 +43,9 @@ class Problem:
 
     @property
     def nobs(self) -> int:
-        """As in R, a row with zero weight does not count."""
+        """As in R, a row with zero weight does not count, and a class's weights count cases."""
+        if self.kind.has_classes:
+            return round(self.weights.sum())
         return int(np.count_nonzero(self.weights))
 
     @property
@@ -127,6 +129,17 @@ def pose(
     given = weights if weights is None or isinstance(weights, str) else every
     problem = Problem(kind, data, design, family, np.empty(0), used, given, named_level)
     return kind.read_response(problem, parsed.response, design.values[parsed.response])
+
+
+def as_frame(new: Any) -> Any:
+    """A dict of values or of lists, or one row of a table, as a table."""
+    if isinstance(new, pd.Series) and new.index.inferred_type == "string":
+        return pd.DataFrame([new]).infer_objects()
+    if not isinstance(new, dict):
+        return new
+    if len(lengths := {len(value) for value in new.values() if np.ndim(value)}) > 1:
+        raise LabkitError("The lists in the dict differ in length. Give each the same number.")
+    return pd.DataFrame(new if lengths else [new])
 
 
 def per_row(name: str, values: Any, data: pd.DataFrame) -> pd.Series:

@@ -8,6 +8,8 @@ from scipy import special
 from labkit.errors import LabkitError, require_choice, require_fraction
 from labkit.models.families import Array
 
+TIDY_COLUMNS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
+
 
 def quantile(level: float, df: float) -> float:
     """How many standard errors a two-sided interval reaches on each side."""
@@ -16,19 +18,14 @@ def quantile(level: float, df: float) -> float:
     return float(special.ndtri(tail) if df == np.inf else special.stdtrit(df, tail))
 
 
+@np.errstate(all="ignore")
 def wald_columns(estimate: Array, std_error: Array, df: float, level: float) -> dict[str, Array]:
     """The usual test and interval for estimates with these standard errors."""
-    with np.errstate(all="ignore"):
-        statistic = estimate / std_error
+    statistic = estimate / std_error
     below, reach = -np.abs(statistic), quantile(level, df) * std_error
-    return {
-        "estimate": estimate,
-        "std_error": std_error,
-        "statistic": statistic,
-        "p_value": 2 * (special.ndtr(below) if df == np.inf else special.stdtr(df, below)),
-        "conf_low": estimate - reach,
-        "conf_high": estimate + reach,
-    }
+    p_value = 2 * (special.ndtr(below) if df == np.inf else special.stdtr(df, below))
+    columns = estimate, std_error, statistic, p_value, estimate - reach, estimate + reach
+    return dict(zip(TIDY_COLUMNS, columns))
 
 
 def read_test(test: str | None, has_dispersion: bool) -> str:
@@ -48,5 +45,5 @@ def deviance_test(
     df = np.where(np.asarray(df) > 0, df, np.nan)
     scaled = np.where(np.isnan(df), np.nan, np.maximum(gain, 0) / dispersion)
     if read_test(test, not np.isinf(df_residual).any()) == "chisq":
-        return scaled, special.chdtrc(df, scaled)
+        return scaled[()], special.chdtrc(df, scaled)
     return scaled / df, special.fdtrc(df, df_residual, scaled / df)

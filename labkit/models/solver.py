@@ -155,14 +155,18 @@ class _Irls:
         x, y, weights, family = self.x, self.y, self.weights, self.family
         if family.is_linear:
             return _solve_linear(x, y, weights, self.offset)
-        solution = None if start is None else self.iterate(start, is_warm=True)
+        solution = None if start is None else self.iterate(self.at(None, start), is_warm=True)
         if not (solution and solution.converged):
             first = family.first_mean(y, weights if trials is None else trials)
-            solution = self.iterate(LINKS[family.link].eta(first))
+            solution = self.iterate(self.at(None, LINKS[family.link].eta(first)))
+        if not solution:  # R's first step left the family's range, so begin from equal means
+            level = LINKS[family.link].eta(np.average(y, weights=weights))
+            coef, kept, _ = least_squares(x, level - self.offset, weights)
+            solution = self.iterate(self.at(spread(coef, kept, x.shape[1], fill=0)))
         if not solution:
             raise LabkitError(
                 f"The {family.link} link gives means that the {family.name} family cannot have. "
-                "Use link='log', which keeps them positive."
+                "Use another link."
             )
         moving = np.abs(take_columns(x, solution.kept) @ solution.last_step) > 0.05
         return self.rescue(solution, moving & _wild_rows(x)) if moving.any() else solution
@@ -176,15 +180,17 @@ class _Irls:
         ignored = family.deviance(y, family.mean(others.eta), weights * wild)
         if others.rank == paused.rank and ignored < 1e-12:  # their fit predicts it perfectly
             return others
-        return _Irls(x, y, weights, offset, family, 1e-14).iterate(paused.eta) or paused
+        return (
+            _Irls(x, y, weights, offset, family, 1e-14).iterate(self.at(None, paused.eta)) or paused
+        )
 
-    def iterate(self, eta: Array, is_warm: bool = False) -> Solution | None:
+    def iterate(self, point: _Point, is_warm: bool = False) -> Solution | None:
         """Fit one model. None if its means leave the family's range."""
-        point, p = self.at(None, eta), self.x.shape[1]
+        p = self.x.shape[1]
         if not np.isfinite(point.deviance):
             return None
         x, kept, root, working = self.x, np.arange(p), np.eye(p), self.weights
-        if is_warm and self.family.slope(eta, point.mu).min() < 1e-5:
+        if is_warm and self.family.slope(point.eta, point.mu).min() < 1e-5:
             # A warm start can give rows next to no weight, and rounding error then hides an alias.
             kept = least_squares(x, self.y, self.weights, tolerance=1e-11)[1]
             x = take_columns(x, kept)

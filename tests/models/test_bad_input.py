@@ -75,7 +75,7 @@ def test_bad_formulas(formula, message):
         (lambda: lk.lm("y ~ g + x", DATA, contrasts={"x": "sum"}), "no factor 'x'"),
         (lambda: lk.glm("yes ~ x", DATA), "needs a family"),
         (lambda: lk.glm("yes ~ x", DATA, "binomal"), "Did you mean 'binomial'"),
-        (lambda: lk.glm("yes ~ x", DATA, "binomial", "log"), "no link"),
+        (lambda: lk.glm("yes ~ x", DATA, "binomial", "sqrt"), "no link"),
         (lambda: lk.glm("g ~ x", DATA, "binomial"), "g has 3"),
         (lambda: lk.glm("yes ~ x", DATA.assign(yes=0), "binomial"), "yes has 1"),
         (lambda: lk.glm("yes ~ x", DATA, "binomial", event="yes"), "Did you mean 'Yes'"),
