@@ -31,7 +31,7 @@ def order_levels(
             f"Words have no order of their own. List the levels, lowest first: lk.order_levels("
             f"values, [...]). They are {listing(map(repr, factor.categories))}."
         )
-    wanted = factor.categories.tolist() if levels is None else _listed(levels)
+    wanted = factor.categories.tolist() if levels is None else listed(levels)
     if len(set(wanted)) < len(wanted) or pd.isna(wanted).any():
         raise LabkitError(f"Name each level once, and no missing value, not: {listing(wanted)}.")
     named = set(wanted)
@@ -73,7 +73,7 @@ def merge_levels(values: pd.Series, groups: Mapping[Any, Any]) -> pd.Series:
     levels = factor.categories.tolist()
     renamed: dict[int, Any] = {}
     for new, members in groups.items():
-        for old in _listed(members):
+        for old in listed(members):
             if renamed.setdefault(_position(old, levels), new) != new:
                 raise LabkitError(f"The level {old!r} is in two groups. Keep it in one.")
     names = [renamed.get(position, level) for position, level in enumerate(levels)]
@@ -109,7 +109,7 @@ def _series(factor: pd.Categorical, like: pd.Series) -> pd.Series:
     return pd.Series(factor, like.index, name=like.name, copy=False)
 
 
-def _listed(levels: Any) -> list[Any]:
+def listed(levels: Any) -> list[Any]:
     return list(levels) if pd.api.types.is_list_like(levels) else [levels]
 
 

@@ -3,17 +3,18 @@
 import re
 import statistics
 from collections import Counter
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
-from labkit.data.cells import Column, text_column
+from labkit.data.cells import Column
+from labkit.data.cleanliness import MISSING_MARKS
 from labkit.data.records import Record, extent
 from labkit.errors import LabkitError, listing
 
 MOST_COLUMNS = 20_000
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_QUALTRICS = '{"ImportId"'
 _FOOTNOTE = re.compile(r"[*†#] ?\w|(notes?|sources?)[:.] ", re.IGNORECASE)
 
 
@@ -41,6 +42,14 @@ def _count_comments(top: list[Record]) -> int:
     return 0
 
 
+def without_qualtrics_rows(rows: list[Record], notes: list[str]) -> list[Record]:
+    """Qualtrics puts two more rows below the names: the questions, and its own codes."""
+    if len(rows) < 2 or not rows[1][1][0].startswith(_QUALTRICS):
+        return rows
+    notes.append(f"Left out lines {rows[0][0]} and {rows[1][0]}, the rest of Qualtrics' header.")
+    return rows[2:]
+
+
 def column_names(header: Record | None, rows: list[Record], sep: str) -> list[str]:
     """The names over the first ``rows``. A column that the header leaves unnamed gets ""."""
     widths = {extent(cells) for _, cells in rows}
@@ -48,7 +57,7 @@ def column_names(header: Record | None, rows: list[Record], sep: str) -> list[st
         line, names = 0, [f"V{i + 1}" for i in range(max(widths))]
     else:
         line, cells = header
-        names = [normalize("NFC", " ".join(cell.split())) for cell in cells[: extent(cells)]]
+        names = [" ".join(cell.split()) for cell in cells[: extent(cells)]]
         numbered = all(cells[0] == str(i) for i, (_, cells) in enumerate(rows, 1))
         if sep in (" ", "\t") and numbered and widths == {len(names) + 1}:
             names.insert(0, "")  # R's write.table puts no name over its row numbers
@@ -82,50 +91,63 @@ def require_real_header(columns: list[Column], line: int, below_title: bool) -> 
         raise LabkitError("The lines have uneven numbers of cells. Give sep= to find out which.")
 
 
-def require_one_header(columns: list[Column], line: int, lines: np.ndarray) -> None:
+def require_one_header(rows: list[Record], line: int) -> None:
     """Words above the numbers in the first row too are units, or the names below a wide title."""
     words = []
-    for column in columns:
-        if not column.present[column.codes[0]]:
-            continue
-        if column.readings or column.codes[0] in column.codes[1:]:
+    for first, *below in zip(*(map(str.strip, cells) for _, cells in rows)):
+        values = [cell for cell in below if cell and cell.casefold() not in MISSING_MARKS]
+        if _is_number(first) or first in values:
             return  # a number, or a label that comes again, shows that the row is data
-        below = text_column(column.name, column.texts[column.codes[1:60]], None)
-        if below.readings and below.present.sum() > 1:
-            words.append(column.text(0))
+        is_word = first and first.casefold() not in MISSING_MARKS
+        if is_word and len(values) > 1 and all(map(_is_number, values)):
+            words.append(first)
     if words:
         raise LabkitError(
-            f"Line {lines[0]} has {listing(map(repr, words), 4)} above numbers, like a second "
-            f"header. If it holds the columns' names, give header={lines[0]}; if it holds units, "
+            f"Line {rows[0][0]} has {listing(map(repr, words), 4)} above numbers, like a second "
+            f"header. If it holds the columns' names, give header={rows[0][0]}; if it holds units, "
             f"delete it; if it is data, give header={line}."
         )
 
 
-def require_real_last_row(columns: list[Column], lines: np.ndarray) -> None:
-    """A spreadsheet often ends in a total or a footnote, which would pass as an observation."""
-    column, *others = [column for column in columns if column.text(-1)] or columns
-    last = column.text(-1)
-    if column.readings or np.count_nonzero(column.codes == column.codes[-1]) > 1:
-        return
-    set_apart = len(lines) > 2 and lines[-1] - lines[-2] > lines[1] - lines[0]
-    is_long = len(last) > 2 * np.median([len(text) for text in column.texts[:1000]])
-    is_note = _FOOTNOTE.match(last) or (" " in last and (set_apart or is_long))
-    if _TOTAL.fullmatch(last):
-        role = "summarise the others. Delete it"
-    elif is_note and len(columns) > 1 and not others:
-        role = "be a note. Delete it and any others,"
-    else:
-        return
-    raise LabkitError(
-        f"Line {lines[-1]}, the last, says {last[:60]!r}, so it seems to {role} or, if it is an "
-        "observation, move it up."
+def require_real_rows(data: pd.DataFrame, lines: np.ndarray) -> None:
+    """A spreadsheet often ends in totals or a footnote, which would pass as observations."""
+    steps = np.diff(lines)
+    after_blank = np.flatnonzero(steps > steps.min(initial=MOST_COLUMNS))[-20:] + 1
+    numbers = data.select_dtypes("number")
+    for previous, start, end in zip([0, *after_blank], after_blank, [*after_blank[1:], len(data)]):
+        for row in range(start, min(end, start + 5)):
+            above = [numbers.iloc[:start], numbers.iloc[previous:start]]
+            if _is_total(data, row) or any(_summarises(numbers.iloc[row], rows) for rows in above):
+                raise LabkitError(
+                    f"Line {lines[row]} seems to hold totals or means of the lines above it. Delete "
+                    "it or, if it is an observation, delete the blank line above it."
+                )
+    last = data.iloc[-1].dropna()
+    text = str(last.iloc[0]) if len(last) else ""
+    alone = len(last) == 1 and data.shape[1] > 1 and data[last.index[0]].eq(text).sum() == 1
+    if _is_total(data, len(data) - 1) or (alone and (_FOOTNOTE.match(text) or " " in text)):
+        raise LabkitError(
+            f"Line {lines[-1]}, the last, says {text[:60]!r}, so it seems to be a total or a note. "
+            "Delete it and any others or, if it is an observation, move it up."
+        )
+
+
+def _is_total(data: pd.DataFrame, row: int) -> bool:
+    """Whether a row starts with a word such as Total, which no other row has there."""
+    first = data.iloc[row].dropna().head(1).items()
+    return any(
+        _TOTAL.fullmatch(str(text)) and data[name].eq(text).sum() == 1 for name, text in first
     )
 
 
-def has_no_repeats(column: Column) -> bool:
-    """Whether every row has a value of its own, as row labels do."""
-    return pd.Series(next(iter(column.readings.values()), column.codes)).is_unique
+def _summarises(row: pd.Series, above: pd.DataFrame) -> bool:
+    """Whether each of a row's numbers is the sum or the mean, perhaps rounded, of those above."""
+    if len(above) < 2 or (row := row.dropna()).empty:
+        return False
+    totals = above[row.index].agg(["sum", "mean"]).to_numpy()
+    matches = [np.isclose(totals.round(digits), row, rtol=1e-9) for digits in range(10)]
+    return bool(np.any(matches, axis=(0, 1)).all())
 
 
 def _is_number(text: str) -> bool:
-    return re.fullmatch(r"[-+]?[.,]?\d[\d.,]*", text.strip()) is not None
+    return re.fullmatch(r"[-+−$€£]?[.,]?\d[\d.,]*(e[-+]?\d+)?%?", text.strip()) is not None

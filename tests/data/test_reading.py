@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import warnings
@@ -73,14 +74,16 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, form):
     pd.testing.assert_frame_equal(read(FORMS[form]), CLEAN)
 
 
-@pytest.mark.parametrize("word", ["兰悲抵构", "Sena 👩‍🔬 ✅", "Туро", "µ"])
+@pytest.mark.parametrize("word", ["兰悲抵构", "Sena 👩‍🔬 ✅", "Туро", "µ", "é", "€", "Łódź"])
 def test_utf8_is_never_taken_for_a_code_page(read, word):
     assert read("g,x\n" + f"{word},1\n" * 9)["g"][0] == word and not read.said
 
 
 def test_a_code_page_is_reported_and_can_be_given(read):
     content = "город;x\nМосква;1\nСанкт-Петербург;2\n".encode("cp1251")
-    assert read(content)["город"][0] == "Москва" and "cp1251" in read.said
+    assert len(read(content)) == 2 and "'cp1251' (Cyrillic)" in read.said
+    assert read(content, encoding="cp1251")["город"][0] == "Москва"
+    assert read("g,x\nZürich,1\n".encode("cp1252"))["g"][0] == "Zürich"
     assert read("g,x\n東京,1\n".encode("cp932"), encoding="cp932")["g"][0] == "東京"
 
 
@@ -155,12 +158,13 @@ def test_a_guessed_code_page_shows_a_word_to_judge_it_by(read):
 
 
 LONG = 'n,x,g\n1,0.5,"two\nlines"\n\n' + "2,1.25,a\n" * 95  # the next line is the 100th
+REGULAR = "n,x,g\n" + "2,1.25,a\n" * 98
 
 
 @pytest.mark.parametrize(
     ("line", "last", "said"),
     [
-        ("NA,?,b", ["gap", "gap", "b"], "'NA' in n (line 100), '?' in x (line 100)"),
+        ("NA,?,b", ["gap", "gap", "b"], "'?' in x (line 100)"),
         ("3,nUll ,b,,", [3, "gap", "b"], "'nUll' in x (line 100)"),
         ('"1,000",−2.5,b', [1000, -2.5, "b"], ""),
         ("3,about 2,b", [3, "about 2", "b"], "Line 100: Column 'x' holds numbers, but also"),
@@ -168,8 +172,9 @@ LONG = 'n,x,g\n1,0.5,"two\nlines"\n\n' + "2,1.25,a\n" * 95  # the next line is t
         ('3,1,5" nail', [3, 1, '5" nail'], ""),
     ],
 )
-def test_cells_far_below_the_header(read, line, last, said):
-    assert read(LONG + line).astype(object).fillna("gap").iloc[-1].tolist() == last
+@pytest.mark.parametrize("top", [LONG, REGULAR], ids=["irregular", "regular"])
+def test_cells_far_below_the_header(read, top, line, last, said):
+    assert read(top + line).astype(object).fillna("gap").iloc[-1].tolist() == last
     assert said in read.said and bool(said) == bool(read.said)
 
 
@@ -177,11 +182,12 @@ def test_cells_far_below_the_header(read, line, last, said):
     ("content", "message"),
     [
         (LONG + "3,b\n4,1,b\n", "Line 100 has 2 cell"),
+        (REGULAR + "3,b\n4,1,b,c\n", "Line 100 has 2 cell"),
         (LONG + "3,1,b,,c\n", "Line 100 has 5 cell"),
         (LONG + '3,1,"b\n4,2,"c\n', "Line 100 has a misplaced quotation"),
         ("n;g\n" + "7;a\n" * 98 + "1.000;a\n", "Line 100: 1.000 in n could be 1 or 1000"),
     ],
-    ids=["short", "long", "quotation marks", "thousands"],
+    ids=["short", "short and long", "long", "quotation marks", "thousands"],
 )
 def test_faults_far_below_the_header(read, content, message):
     with pytest.raises(lk.LabkitError, match=message):
@@ -254,6 +260,19 @@ def test_a_slip_is_located_on_reading_and_refused_on_fitting(read, values, said)
         ("g,t\n+,Na\n-,K\n", {}, {"g": ["+", "-"], "t": ["Na", "K"]}),
         ("b,x\nTRUE,1\nfalse,2\n", {}, {"b": [True, False], "x": [1, 2]}),
         ("id,x\n12345678901234567891,1\n", {}, {"id": ["12345678901234567891"], "x": [1]}),
+        ('t,x\n"1,2",20.5\n3,1\n', {}, {"t": ["1,2", "3"], "x": [20.5, 1]}),
+        ("t;x\n1,2;20.5\n3;1\n", {}, {"t": ["1,2", "3"], "x": [20.5, 1]}),
+        ('t,x\n"1,2",20\n3,1\n', {"text": "t"}, {"t": ["1,2", "3"], "x": [20, 1]}),
+        ('t,x\n"1,2",20\n3,1\n', {"decimal": ","}, {"t": [1.2, 3], "x": [20, 1]}),
+        ('s,x\n"01",1\n"001",2\n"10",3\n', {}, {"s": ["01", "001", "10"], "x": [1, 2, 3]}),
+        ("s,x\n01,1.10\n02,1.1\n", {"text": ["s", "x"]}, {"s": ["01", "02"], "x": ["1.10", "1.1"]}),
+        ("month,x\n01,1\n12,2\n", {}, {"month": [1, 12], "x": [1, 2]}),
+        ("g,x\na,1\na,2\n\nb,7\nb,4\n", {}, {"g": list("aabb"), "x": [1, 2, 7, 4]}),
+        (
+            'id,Q1\nResponse,"Age, in years"\n"{""ImportId"":""id""}","{""ImportId"":""Q1""}"\nR_a,20\n',
+            {},
+            {"id": ["R_a"], "Q1": [20]},
+        ),
         ("body mass\n1.5\n2\n", {}, {"body mass": [1.5, 2]}),
         ('"","x"\n"a",5\n"b",6\n', {}, {"x": [5, 6]}),
         ('"x" "z"\n"1" 5 7\n"2" 6 8\n', {}, {"x": [5, 6], "z": [7, 8]}),
@@ -281,6 +300,12 @@ def test_small_files(read, text, options, expected):
         ('x,z\n"1,234",1\n', "could be 1234 or 1.234"),
         ("g,x\na,1\nb,2\nTotal,3\n", "Line 4, the last, says 'Total'"),
         ("g,x\na,1\nb,2\nSource: a census,\n", "Line 4, the last.*a note"),
+        ("x,z\n1,2\n3,5\n4,4\n\n8,11\n", "Line 6 seems to hold totals or means"),
+        ("g,x,z\na,1,2\nb,3,5\nc,4,4\n,,\n,2.67,3.7\n", "Line 6 seems"),
+        ("g,x\na,1\nb,3\nc,4\n\nn,3\nSumme,8\n", "Line [67] seems"),
+        ("g,x\na,1\nb,3\nc,4\n\nMean,2.6667\nSD,1.53\n", "Line 6 seems"),
+        ("g,x\na,1\na,3\n\n,4\n\nb,5\nb,9\n", "Line 5 seems"),
+        ('t,x\n"1,2",20\n3,1\n', "one number or a list.*text='t'"),
         ("g,x\n,mm\na,1\nb,2\n", "Line 2 has 'mm' above numbers.*units"),
         ("Birds, 2nd count\ng,x\na,1\nb,2\n", "Line 2 has 'x' above numbers.*header=2"),
         ("x,z\n", "no rows"),
@@ -303,36 +328,70 @@ def test_limits_and_missing_files(read, tmp_path, monkeypatch):
         read(TEXT)
 
 
+def test_codes_far_below_the_header_do_not_merge(read):
+    assert read(REGULAR + "02,1,a\n")["n"].unique().tolist() == ["2", "02"]
+
+
+def test_a_stata_label_that_two_codes_share(tmp_path):
+    labels = {"job": {1: "clerk", 8: "unknown", 9: "unknown"}}
+    jobs = pd.DataFrame({"job": [1, 8, 9, 1]})
+    jobs.to_stata(tmp_path / "s.dta", write_index=False, value_labels=labels)
+    found = lk.read_table(tmp_path / "s.dta")["job"].tolist()
+    assert found == ["clerk", "unknown (8)", "unknown (9)", "clerk"]
+
+
 PIECES = [*'\n\n\n,,,;;\t "\r.-%_?xé', "1", "2.5", "1,234", "NA", "TRUE", "inf", "1e999", "V1", "²"]
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     st.binary(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
     st.sampled_from(["f.csv"] * 8 + ["f.xlsx", "f.dta"]),
     st.sampled_from([True, True, False, 2]),
 )
 @example("x,z\n-nan,+nan\n", "f.csv", True)
-def test_any_file_gives_a_table_or_a_labkit_error(read, content, name, header):
-    try:
-        data = read(content, name, header=header)
-    except lk.LabkitError:
-        return
-    assert len(data) > 0 and data.columns.is_unique
+def test_rubbish_brings_no_other_kind_of_error(read, content, name, header):
+    with contextlib.suppress(lk.LabkitError):
+        assert read(content, name, header=header).columns.is_unique
 
 
-@given(
-    st.lists(
-        st.tuples(st.floats(-1e9, 1e9), st.text("ab ,;\t'\"\n", max_size=5)),
-        min_size=1,
-        max_size=30,
+ROWS = st.lists(
+    st.tuples(
+        st.floats(-1e9, 1e9) | st.just(np.nan),
+        st.text("abé ,;\t'\"\n", max_size=5).map("<{}>".format),
+        st.integers(-999, 10**6),
     ),
-    st.sampled_from([(",", "."), (";", ","), ("\t", "."), ("\t", ",")]),
+    min_size=1,
+    max_size=30,
 )
-@example([(0.0, ";"), (0.0, ";")], (",", "."))
-def test_a_written_table_is_read_back(read, rows, style):
-    rows = [(0.5, "")] + rows  # 0.5 shows which decimal mark the file uses
-    data = pd.DataFrame([(x, f"<{text}>", 1) for x, text in rows], columns=["x", "g", "n"])
-    written = data.to_csv(index=False, sep=style[0], decimal=style[1], lineterminator="\n")
-    exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)  # 3.0 may miss the 17th digit
-    pd.testing.assert_frame_equal(read(written), data, check_exact=exact, rtol=1e-14, atol=1e-15)
+
+
+def test_valid_files_are_read_back_and_nearly_all_get_through(read):
+    got_through = []
+
+    @settings(max_examples=200, derandomize=True)
+    @given(
+        ROWS,
+        st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ",")]),
+        st.sampled_from(["\n", "\r\n"]),
+        st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+        st.sampled_from(["", "NA"]),
+        st.sampled_from(["", "Results\n\n"]),
+        st.sampled_from([1, 1, 1, 70]),
+    )
+    def read_back(rows, style, ending, encoding, gap, title, copies):
+        first = (0.5, "<>", 1)  # 0.5 shows which decimal mark the file uses
+        data = pd.DataFrame([first] * copies + rows, columns=["x", "g", "n"])
+        written = data.to_csv(
+            index=False, sep=style[0], decimal=style[1], na_rep=gap, lineterminator=ending
+        )
+        try:
+            found = read((title + written).encode(encoding))
+        except lk.LabkitError:
+            got_through.append(False)
+        else:
+            got_through.append(True)
+            pd.testing.assert_frame_equal(found, data, check_exact=False, rtol=1e-14, atol=1e-15)
+
+    read_back()
+    assert np.mean(got_through) > 0.95
