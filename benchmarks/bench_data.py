@@ -56,7 +56,7 @@ def frame_cases(data: pd.DataFrame, folder: str) -> Iterator[Case]:
         "crosstab": (lambda: lk.crosstab(data, "g", "y"), {"pandas": lambda: pd.crosstab(g, y)}),
         "order_levels, relevel, merge_levels and lump_levels": (
             lambda: lk.lump_levels(
-                lk.merge_levels(lk.relevel(lk.order_levels(g), "q"), {"p": "r"})
+                lk.merge_levels(lk.relevel(lk.order_levels(g, list("pqrst")), "q"), {"p": "r"})
             ),
             {},
         ),

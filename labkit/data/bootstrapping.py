@@ -1,6 +1,7 @@
 """The bootstrap of any statistic, on R's random stream."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labkit.data.levels import BASELINES
 from labkit.data.random import RStream
 from labkit.display import Report, Reported, progress
 from labkit.errors import LabkitError, require_count, require_fraction, warn
@@ -41,8 +43,9 @@ def bootstrap(
 
     The result's ``table`` has the ``estimate`` on the data, its ``std_error``, the percentile
     interval (``conf_low``, ``conf_high``) at ``level``, and how many draws ``failed`` to give a
-    finite value. Any failure brings a warning, as the rest may not be typical. ``draws`` has a
-    row for every draw.
+    finite value. A draw also fails if it lacks a factor's reference level, which would change the
+    meaning of a model's coefficients. Any failure brings a warning, as the rest may not be
+    typical. ``draws`` has a row for every draw.
 
     >>> import labkit as lk
     >>> result = lk.bootstrap(lk.load("mtcars"), lambda cars: cars["mpg"].mean(), repeats=200)
@@ -55,11 +58,12 @@ def bootstrap(
         raise LabkitError("statistic must be a function, such as lambda data: data['x'].mean().")
     require_count("repeats", repeats, least=2)
     require_fraction("level", level)
-    estimate = _by_name(statistic(data.copy()))
-    results, cause = [], ""
-    for rows in progress(_resamples(RStream(seed), len(data), repeats), "Bootstrap", repeats):
+    estimate, baselines = copy_context().run(_evaluate, statistic, data.copy(), {})
+    stream, results, cause = RStream(seed), [], ""
+    for _ in progress(range(repeats), "Bootstrap"):
+        rows = data.take(stream.integers(len(data), len(data)))
         try:
-            results.append(_by_name(statistic(data.take(rows))))
+            results.append(copy_context().run(_evaluate, statistic, rows, baselines)[0])
         except (ValueError, ArithmeticError, LookupError) as error:
             results.append({})
             cause = cause or f" The first error was {type(error).__name__}: {error}"
@@ -93,15 +97,19 @@ def bootstrap(
 def ignores_argument(function: Callable[[Any], Any]) -> bool:
     """Whether a function gives a result with no data, as it can only by using some other data."""
     try:
-        return function(object()) is not None
+        result = function(nothing := object())
     except Exception:  # any failure shows that it reached for its argument
         return False
+    return result is not None and result is not nothing
 
 
-def _resamples(stream: RStream, n: int, repeats: int) -> Iterator[np.ndarray]:
-    batch = max(100_000 // n, 1)  # one long draw equals many short ones, and is quicker
-    for done in range(0, repeats, batch):
-        yield from stream.integers(n, n * min(batch, repeats - done)).reshape(-1, n)
+def _evaluate(statistic: Callable[[Any], Any], rows: Any, expected: dict[str, Any]) -> Any:
+    """The statistic's values, and its models' baselines, which must be the expected ones."""
+    BASELINES.set(found := {})
+    values = _by_name(statistic(rows))
+    if changed := [label for label in found if found[label] != expected.get(label, found[label])]:
+        raise LabkitError(f"A draw lacks a level that the contrasts of {changed[0]} compare with.")
+    return values, found
 
 
 def _by_name(value: Any) -> dict[Any, float]:

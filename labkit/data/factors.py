@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, level_counts, used_levels
+from labkit.data.levels import as_factor, used_levels
 from labkit.errors import LabkitError, listing, require_count, unknown
 
 
@@ -91,7 +91,7 @@ def lump_levels(values: pd.Series, min_count: int = 10, *, other: Any = "Other")
     """
     factor = _factor(values)
     require_count("min_count", min_count)
-    rare = level_counts(factor) < min_count
+    rare = factor.value_counts().to_numpy() < min_count
     if not rare.any():
         return _series(factor.copy(), values)
     names = [other if lump else level for level, lump in zip(factor.categories, rare)]

@@ -1,8 +1,8 @@
 """Which lines of a file are the table: titles above it, its header, and notes or totals below."""
 
 import re
-import statistics
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,14 +14,13 @@ from labkit.errors import LabkitError, listing
 
 MOST_COLUMNS = 20_000
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
-_QUALTRICS = '{"ImportId"'
-_FOOTNOTE = re.compile(r"[*†#] ?\w|(notes?|sources?)[:.] ", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[*†#] ?\w|(notes?|sources?)[:.] |\S+ \S+ ", re.IGNORECASE)
 
 
 def count_titles(top: list[Record], sep: str) -> int:
     """How many lines come before the first that is about as full as the table's rows."""
     filled = [sum(1 for cell in cells if cell.strip()) for _, cells in top]
-    usual = statistics.median_high(filled[len(top) // 2 :])
+    usual = np.quantile(filled[len(top) // 2 :], 0.5, method="higher")
     for i in range(_count_comments(top), len(top)):
         count = filled[i]
         if sep == " ":  # here a title's words look like cells, so only an exact fit will do
@@ -44,7 +43,7 @@ def _count_comments(top: list[Record]) -> int:
 
 def without_qualtrics_rows(rows: list[Record], notes: list[str]) -> list[Record]:
     """Qualtrics puts two more rows below the names: the questions, and its own codes."""
-    if len(rows) < 2 or not rows[1][1][0].startswith(_QUALTRICS):
+    if len(rows) < 2 or not rows[1][1][0].startswith('{"ImportId"'):
         return rows
     notes.append(f"Left out lines {rows[0][0]} and {rows[1][0]}, the rest of Qualtrics' header.")
     return rows[2:]
@@ -111,38 +110,28 @@ def require_one_header(rows: list[Record], line: int) -> None:
 
 def require_real_rows(data: pd.DataFrame, lines: np.ndarray) -> None:
     """A spreadsheet often ends in totals or a footnote, which would pass as observations."""
-    steps = np.diff(lines)
-    after_blank = np.flatnonzero(steps > steps.min(initial=MOST_COLUMNS))[-20:] + 1
-    numbers = data.select_dtypes("number")
-    for previous, start, end in zip([0, *after_blank], after_blank, [*after_blank[1:], len(data)]):
-        for row in range(start, min(end, start + 5)):
-            above = [numbers.iloc[:start], numbers.iloc[previous:start]]
-            if _is_total(data, row) or any(_summarises(numbers.iloc[row], rows) for rows in above):
+    steps, numbers = np.diff(lines), data.select_dtypes("number")
+    after_blank = np.flatnonzero(steps > steps.min(initial=lines[-1]))[-20:] + 1
+    for previous, start in zip([0, *after_blank], after_blank):
+        for row, top in product(range(start, len(data))[:4], {0, previous}):
+            if _summarises(numbers.iloc[row].dropna(), numbers.iloc[top:start]):
                 raise LabkitError(
-                    f"Line {lines[row]} seems to hold totals or means of the lines above it. Delete "
-                    "it or, if it is an observation, delete the blank line above it."
+                    f"Line {lines[row]} seems to hold totals or means of the lines above it. "
+                    "Delete it or, if it is an observation, delete the blank line above it."
                 )
     last = data.iloc[-1].dropna()
-    text = str(last.iloc[0]) if len(last) else ""
-    alone = len(last) == 1 and data.shape[1] > 1 and data[last.index[0]].eq(text).sum() == 1
-    if _is_total(data, len(data) - 1) or (alone and (_FOOTNOTE.match(text) or " " in text)):
-        raise LabkitError(
-            f"Line {lines[-1]}, the last, says {text[:60]!r}, so it seems to be a total or a note. "
-            "Delete it and any others or, if it is an observation, move it up."
-        )
-
-
-def _is_total(data: pd.DataFrame, row: int) -> bool:
-    """Whether a row starts with a word such as Total, which no other row has there."""
-    first = data.iloc[row].dropna().head(1).items()
-    return any(
-        _TOTAL.fullmatch(str(text)) and data[name].eq(text).sum() == 1 for name, text in first
-    )
+    for name, text in last.head(1).astype(str).items():
+        is_note = len(last) == 1 < data.shape[1] and _FOOTNOTE.match(text)
+        if (is_note or _TOTAL.fullmatch(text)) and data[name].eq(text).sum() == 1:
+            raise LabkitError(
+                f"Line {lines[-1]}, the last, says {text[:60]!r}, so it seems to be a total or a "
+                "note. Delete it and any others or, if it is an observation, move it up."
+            )
 
 
 def _summarises(row: pd.Series, above: pd.DataFrame) -> bool:
     """Whether each of a row's numbers is the sum or the mean, perhaps rounded, of those above."""
-    if len(above) < 2 or (row := row.dropna()).empty:
+    if len(above) < 2 or row.empty:
         return False
     totals = above[row.index].agg(["sum", "mean"]).to_numpy()
     matches = [np.isclose(totals.round(digits), row, rtol=1e-9) for digits in range(10)]

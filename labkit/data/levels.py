@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from pandas.api import types
 
 from labkit.errors import unknown
 
+# While a bootstrap runs, models record here the levels that each factor's contrasts compare with.
+BASELINES: ContextVar[dict[str, Any]] = ContextVar("baselines")
 # Unicode does not take these apart into a letter and an accent.
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
@@ -50,18 +53,9 @@ def as_factor(values: Any) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, levels).reorder_categories(sort_levels(levels))
 
 
-def level_counts(factor: pd.Categorical) -> np.ndarray:
-    """How many rows each level has."""
-    # A missing value's code is -1, so it is counted first and then dropped.
-    return np.bincount(factor.codes.astype(np.intp) + 1, minlength=len(factor.categories) + 1)[1:]
-
-
 def used_levels(factor: pd.Categorical) -> list[Any]:
     """The levels that occur, in their order."""
-    levels, codes = factor.categories.tolist(), factor.codes
-    if len(levels) <= 20:  # looking for each of a few codes is far quicker than counting them all
-        return [level for code, level in enumerate(levels) if code in codes]
-    return factor.categories[level_counts(factor) > 0].tolist()
+    return factor.categories[np.isin(range(len(factor.categories)), factor.codes)].tolist()
 
 
 def choose_event(levels: Sequence[Any], event: Any = None) -> Any:

@@ -110,7 +110,9 @@ def _parse(
     body: str, sep: str, samples: list[cells.Column], decimal: str | None, missing: set[str] | None
 ) -> list[Any]:
     """Each column's text or, if it starts with decimals and holds nothing else, its numbers."""
-    decimals = [i for i, sample in enumerate(samples) if list(sample.readings) == [decimal]]
+    decimals = [
+        i for i, sample in enumerate(samples) if list(sample.readings) == [decimal] != [sep]
+    ]
     frame = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=sep,

@@ -10,6 +10,7 @@ from labkit.data.random import RStream
 from labkit.errors import LabkitError, require_columns, require_count
 
 MOST_LEVELS = 100  # of the response, and of a factor that SMOTE measures distances on
+MOST_CODES = 12  # a column of so few whole numbers is taken as codes, like a factor
 MOST_SMOTE_ROWS = 100_000  # in a class that grows: finding neighbours can take quadratic time
 
 
@@ -57,8 +58,9 @@ def smote(
 
     A new row is at a random point between a row and one of its nearest ``neighbors`` in the same
     class, by distance on standardised columns. It takes its factors from the nearer of the two.
-    Integer columns are rounded, and a number that either row lacks is missing. The data's own
-    rows come first, then the new ones, under a new index.
+    A column of up to 12 distinct whole numbers counts as a factor. Other integer columns are
+    rounded, and a number that either row lacks is missing. The data's own rows come first, then
+    the new ones, under a new index.
 
     >>> import labkit as lk
     >>> lk.smote(lk.load("default"), "default")["default"].value_counts().to_dict()
@@ -75,7 +77,7 @@ def smote(
                 f"A class of {response!r} has {len(members):,} rows. SMOTE needs more than "
                 f"neighbors={neighbors} and at most {MOST_SMOTE_ROWS:,}. Try lk.upsample."
             )
-        parts.append(_interpolated(sampler, data.take(members), response, extra))
+        parts.append(_interpolated(sampler, data.take(members), _measures(data, response), extra))
     return pd.concat([data, *parts], ignore_index=True)
 
 
@@ -83,8 +85,9 @@ def rose(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataF
     """Balance the classes of the column ``response`` with noisy copies: a smoothed bootstrap.
 
     A copy's numbers get normal noise in proportion to their spread in the class, so they can leave
-    their natural range. Integer columns are rounded; factors and missing values are copied. The
-    data's own rows come first, then the new ones, under a new index.
+    their natural range. Factors, missing values and columns of up to 12 distinct whole numbers
+    are copied. Other integer columns are rounded. The data's own rows come first, then the new
+    ones, under a new index.
 
     >>> import labkit as lk
     >>> lk.rose(lk.load("default"), "default")["default"].value_counts().to_dict()
@@ -93,21 +96,25 @@ def rose(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataF
     from imblearn.over_sampling import RandomOverSampler
 
     sampler = RandomOverSampler(shrinkage=1.0, random_state=_state(seed))
-    parts = []
-    for members, extra in _short_classes(data, response):
+    short, names, parts = _short_classes(data, response), _measures(data, response), []
+    if not names:
+        return upsample(data, response, seed=seed)
+    for members, extra in short:
         rows = data.take(members)
-        names = [name for name in data if name != response and is_numeric(data[name])]
-        if not names:
-            return upsample(data, response, seed=seed)
         scores, means, spreads = _standardised(rows[names])
         noisy = _grow(sampler, np.nan_to_num(scores), extra) * spreads + means
-        parents = sampler.sample_indices_[-extra:]
-        noisy[np.isnan(scores)[parents]] = np.nan
-        new = rows.take(parents).reset_index(drop=True)
+        new = rows.take(sampler.sample_indices_[-extra:]).reset_index(drop=True)
         for name, values in zip(names, noisy.T):
-            new[name] = _in_dtype(values, data[name].dtype)
+            new[name] = _in_dtype(np.where(new[name].isna(), np.nan, values), data[name].dtype)
         parts.append(new)
     return pd.concat([data, *parts], ignore_index=True)
+
+
+def _measures(data: pd.DataFrame, response: Any) -> list[Any]:
+    """The columns in which a new row may have a new number: not factors, and not codes."""
+    numbers = {name: data[name].dropna() for name in data if is_numeric(data[name])}
+    coded = [n for n, x in numbers.items() if x.nunique() <= MOST_CODES and x.eq(x.round()).all()]
+    return [name for name in numbers if name not in [response, *coded]]
 
 
 def _state(seed: int | None) -> Any:
@@ -117,8 +124,7 @@ def _state(seed: int | None) -> Any:
 
 def _classes(data: pd.DataFrame, response: Any) -> np.ndarray:
     """A class number for each row. A missing response gets -1, and its row is left alone."""
-    require_columns(data, [response])
-    require_columns(data, data.columns)  # no two may share a name
+    require_columns(data, [response, *getattr(data, "columns", [])])  # no two may share a name
     codes, levels = pd.factorize(data[response])
     if not 2 <= len(levels) <= min(MOST_LEVELS, len(data) - 1):
         raise LabkitError(
@@ -144,19 +150,15 @@ def _grow(sampler: Any, x: np.ndarray, extra: int) -> np.ndarray:
 
 def _standardised(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The columns' standard scores, with the means and spreads that undo them."""
-    x = numbers.to_numpy(dtype=float, na_value=np.nan)
-    if np.isinf(x).any():
-        name = numbers.columns[np.isinf(x).any(axis=0)][0]
-        raise LabkitError(f"Column {name!r} has an infinite value. Correct it, or drop the row.")
-    present = np.maximum((~np.isnan(x)).sum(axis=0), 1)
-    means = np.nansum(x, axis=0) / present
-    spreads = np.sqrt(np.nansum((x - means) ** 2, axis=0) / present)
-    return (x - means) / np.where(spreads > 0, spreads, 1), means, spreads
+    x = numbers.astype(float)
+    if infinite := x.columns[np.isinf(x).any()].tolist():
+        raise LabkitError(f"{infinite[0]!r} has an infinite value. Correct it, or drop the row.")
+    means, spreads = x.mean().to_numpy(), x.std(ddof=0).to_numpy()
+    return (x.to_numpy() - means) / np.where(spreads > 0, spreads, 1), means, spreads
 
 
-def _interpolated(sampler: Any, rows: pd.DataFrame, response: Any, extra: int) -> pd.DataFrame:
+def _interpolated(sampler: Any, rows: pd.DataFrame, names: list[Any], extra: int) -> pd.DataFrame:
     """``extra`` SMOTE rows for one class. Factors and missing values travel as 0/1 columns."""
-    names = [name for name in rows if name != response and is_numeric(rows[name])]
     scores, means, spreads = _standardised(rows[names])
     gappy = np.isnan(scores).any(axis=0)
     blocks = [np.nan_to_num(scores), np.isnan(scores)[:, gappy]]

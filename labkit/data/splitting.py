@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import is_numeric, used_levels
+from labkit.data.levels import is_numeric
 from labkit.data.random import RStream
 from labkit.errors import (
     LabkitError,
@@ -39,19 +39,14 @@ def split(
         test_rows = RStream(seed).permutation(len(data), round(test * len(data)))
     else:
         order = RStream(seed).permutation(len(data))
-        strata = _strata(data, len(data), stratify)[order]
-        chosen = np.zeros(len(data), dtype=bool)
-        for members in np.split(strata.argsort(kind="stable"), np.bincount(strata).cumsum()):
-            chosen[members[: round(test * len(members))]] = True
-        test_rows = order[chosen]
+        shuffled = pd.Series(order).groupby(_strata(data, len(data), stratify)[order])
+        test_rows = order[shuffled.cumcount() < (test * shuffled.transform("size")).round()]
     if not 0 < len(test_rows) < len(data):
         raise LabkitError(
             f"With {len(data)} rows, test={test} leaves one of the two sets empty. "
             "Choose a share nearer 0.5, or use more rows."
         )
-    in_train = np.ones(len(data), dtype=bool)
-    in_train[test_rows] = False
-    sets = data.take(np.flatnonzero(in_train)), data.take(test_rows)
+    sets = data.take(np.delete(np.arange(len(data)), test_rows)), data.take(test_rows)
     _warn_of_unseen_levels(*sets)
     return sets
 
@@ -113,24 +108,17 @@ def _strata(data: Any, n: int, stratify: Any) -> np.ndarray:
             f"stratify has {len(classes):,} distinct values in {n:,} rows, too many to be classes. "
             "Stratify by a factor, or cut the numbers into a few groups with pd.qcut."
         )
-    return codes.astype(np.min_scalar_type(-len(classes) - 1))  # small integers sort fastest
+    return codes
 
 
 def _warn_of_unseen_levels(train: pd.DataFrame, test: pd.DataFrame) -> None:
     found = []
-    for position, (name, column) in enumerate(train.items()):
-        if column.dtype.kind in "iufcmM" or is_numeric(column):
+    for (name, column), (_, tested) in zip(train.items(), test.items()):
+        # Names and identifiers are left out, as no model will use them as a factor.
+        is_factor = not is_numeric(column) and column.dtype.kind not in "mM"
+        if not is_factor or len(seen := set(column.unique())) > max(len(train) / 2, 10):
             continue
-        factor = column.array
-        if isinstance(factor, pd.Categorical) and len(used_levels(factor)) == len(
-            factor.categories
-        ):
-            continue
-        seen = set(column.unique().tolist())
-        if len(seen) > max(len(train) / 2, 10):
-            continue  # names or identifiers, which no model will use as a factor
-        tested = test.iloc[:, position].unique().tolist()
-        if unseen := [level for level in tested if level not in seen and not pd.isna(level)]:
+        if unseen := [level for level in tested.dropna().unique() if level not in seen]:
             found.append(f"{name} = {listing(unseen, 5)}")
     if found:
         warn(

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, is_numeric, level_counts
-from labkit.display import Report, Reported
-from labkit.errors import LabkitError, require_columns, require_count
+from labkit.data.levels import as_factor, is_numeric
+from labkit.data.splitting import row_labels
+from labkit.display import Report, Reported, number
+from labkit.errors import LabkitError, require_choice, require_columns, require_count
 
 MOST_CELLS = 100_000
 _STATISTICS = ["mean", "sd", "min", "q1", "median", "q3", "max", "gini_mean_difference"]
@@ -28,81 +29,68 @@ def describe(data: pd.DataFrame) -> pd.DataFrame:
     body_mass_g  number        2  4050.0
     """
     require_columns(data)
-    rows = [
-        _describe_numbers(column) if is_numeric(column) else _describe_labels(column)
-        for _, column in data.items()
-    ]
-    names = ["type", "missing", "distinct", *_STATISTICS]
+    rows = [_describe_column(column) for _, column in data.items()]
     index = pd.Index(data.columns.to_flat_index(), name="column")
-    return pd.DataFrame(rows, index, names)
+    return pd.DataFrame(rows, index, ["type", "missing", "distinct", *_STATISTICS])
 
 
-def _describe_numbers(column: pd.Series) -> list[Any]:
-    x = np.sort(column.to_numpy(dtype=float, na_value=np.nan))
-    x = x[: x.searchsorted(np.nan)]  # missing values sort last
-    n = len(x)
-    if n == 0:
-        return ["number", len(column), 0] + [np.nan] * len(_STATISTICS)
-    counts = ["number", len(column) - n, 1 + np.count_nonzero(x[1:] != x[:-1])]
-    with np.errstate(all="ignore"):  # one value, or an infinite one, has no spread
-        mean = x.sum() / n
-        centred = x - mean
-        sd = np.sqrt(centred @ centred / (n - 1))
-        # In sorted data, value i is the larger of i pairs and the smaller of n - 1 - i.
-        gini = 2 * (np.arange(1.0 - n, n, 2) @ centred) / (n * (n - 1))
-        quantiles = []
-        for share in (0, 0.25, 0.5, 0.75, 1):
-            i, part = divmod(share * (n - 1), 1)
-            quantiles.append((1 - part) * x[int(i)] + part * x[int(i) + 1] if part else x[int(i)])
-    return [*counts, mean, sd, *quantiles, gini]
-
-
-def _describe_labels(column: pd.Series) -> list[Any]:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        kind = "ordered" if column.dtype.ordered else "factor"
-        counts = level_counts(column.array)
-        missing, distinct = len(column) - counts.sum(), np.count_nonzero(counts)
-    else:
+def _describe_column(column: pd.Series) -> list[Any]:
+    counts = [column.isna().sum(), column.nunique()]
+    if not is_numeric(column):
         kind = {"b": "boolean", "M": "date", "m": "duration"}.get(column.dtype.kind, "text")
-        missing, distinct = column.isna().sum(), column.astype("str").nunique()
-    return [kind, missing, distinct] + [np.nan] * len(_STATISTICS)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            kind = "ordered" if column.dtype.ordered else "factor"
+        return [kind, *counts] + [np.nan] * len(_STATISTICS)
+    x = column.dropna().astype(float)
+    with np.errstate(all="ignore"):  # one value, or an infinite one, has no spread
+        # In sorted data, value i is the larger of i pairs and the smaller of n - 1 - i.
+        gini = 2 * np.arange(1 - len(x), len(x), 2) @ np.sort(x - x.mean()) / (len(x) ** 2 - len(x))
+        return ["number", *counts, *x.describe()["mean":], gini]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Crosstab(Reported):
-    """Counts by two factors: the ``table``, the ``flagged`` cells, and the rows left out."""
+    """What ``crosstab`` returns."""
 
     table: pd.DataFrame
+    counts: pd.DataFrame
     small: int
     missing: int
 
     @property
     def flagged(self) -> pd.DataFrame:
         """A row for each empty or small cell, with its ``count`` and its ``flag``."""
-        counts = self.table.stack()
+        counts = self.counts.stack()
         counts = counts[counts < self.small]
         return pd.DataFrame({"count": counts, "flag": np.where(counts == 0, "empty", "small")})
 
     def summary(self) -> Report:
-        counts = self.table.to_numpy()
-        empty, small = counts == 0, (counts > 0) & (counts < self.small)
-        notes = []
-        if empty.any():
-            notes.append("An empty cell can give a logistic model an infinite coefficient.")
-        if small.any():
-            notes.append(f"A small cell has fewer than {self.small} rows.")
-        if self.missing:
-            notes.append(f"Rows left out for a missing value: {self.missing:,}.")
-        flags = np.select([empty, small], [" (empty)", " (small)"], "")
-        return Report(self.table.astype(str) + flags, *notes)
+        empty, small = self.counts == 0, (self.counts > 0) & (self.counts < self.small)
+        return Report(
+            self.table.map(number) + np.select([empty, small], [" (empty)", " (small)"], ""),
+            "An empty cell can give a model an infinite estimate." if empty.any(axis=None) else "",
+            f"A small cell has fewer than {self.small} rows." if small.any(axis=None) else "",
+            f"Rows left out for a missing value: {self.missing:,}." if self.missing else "",
+        )
 
 
-def crosstab(data: pd.DataFrame, rows: Any, columns: Any, *, small: int = 5) -> Crosstab:
+def crosstab(
+    data: pd.DataFrame,
+    rows: Any,
+    columns: Any,
+    *,
+    weights: Any = None,
+    proportions: str | None = None,
+    small: int = 5,
+) -> Crosstab:
     """Count the rows of ``data`` by the two columns named ``rows`` and ``columns``.
 
-    The result shows the counts and flags the cells that are empty or hold fewer than ``small``.
-    Its ``table`` has the plain counts, ``flagged`` lists those cells, and ``missing`` counts the
-    rows left out. Levels that never occur are left out too, as they are from a model.
+    ``weights`` names a column that says how many cases each row stands for. ``proportions`` gives
+    shares that sum to 1 within the ``"rows"``, within the ``"columns"`` or over ``"all"`` cells.
+
+    The result shows its ``table``, and flags the cells that are empty or count fewer than
+    ``small``. ``counts`` has the plain counts, ``flagged`` lists those cells, and ``missing``
+    counts the rows left out. Levels that never occur are left out too, as they are from a model.
 
     >>> import labkit as lk
     >>> lk.crosstab(lk.load("icu"), "coma", "died").flagged
@@ -113,21 +101,27 @@ def crosstab(data: pd.DataFrame, rows: Any, columns: Any, *, small: int = 5) -> 
     """
     require_columns(data, [rows, columns])
     require_count("small", small)
-    down, across = as_factor(data[rows]), as_factor(data[columns])
-    height, width = len(down.categories), len(across.categories)
-    if height * width > MOST_CELLS:
+    require_choice("proportions", proportions, (None, "rows", "columns", "all"))
+    if (cells := data[rows].nunique() * data[columns].nunique()) > MOST_CELLS:
         raise LabkitError(
-            f"{rows} by {columns} has {height:,} x {width:,} cells, and the limit is "
-            f"{MOST_CELLS:,}. Cut numbers into groups with pd.cut, or use lk.lump_levels."
+            f"{rows} by {columns} has {cells:,} cells, and the limit is {MOST_CELLS:,}. Cut "
+            "numbers into groups with pd.cut, or use lk.lump_levels."
         )
-    # The first row and column collect the missing values, whose code is -1.
-    cells = down.codes.astype(np.intp) * (width + 1) + across.codes + (width + 2)
-    counts = np.bincount(cells, minlength=(height + 1) * (width + 1))
-    counts = counts.reshape(height + 1, width + 1)[1:, 1:]
-    used_rows, used_columns = counts.any(axis=1), counts.any(axis=0)
-    table = pd.DataFrame(
-        counts[used_rows][:, used_columns],
-        down.categories[used_rows].rename(rows),
-        across.categories[used_columns].rename(columns),
-    )
-    return Crosstab(table, small, len(data) - int(counts.sum()))
+    cases = pd.Series(np.ones(len(data), int) if weights is None else row_weights(data, weights))
+    groups = cases.groupby([as_factor(data[rows]), as_factor(data[columns])], observed=True)
+    counts = groups.sum().unstack(fill_value=0).sort_index(axis=1)
+    counts = counts.set_axis(counts.index.tolist()).set_axis(counts.columns.tolist(), axis=1)
+    table = counts = counts.rename_axis(index=rows, columns=columns)
+    if proportions == "rows":
+        table = counts.div(counts.sum(axis=1), axis=0)
+    elif proportions:
+        table = counts / (counts.sum() if proportions == "columns" else counts.sum().sum())
+    return Crosstab(table, counts, small, len(data) - int(groups.count().sum()))
+
+
+def row_weights(data: pd.DataFrame, weights: Any) -> np.ndarray:
+    """Each row's weight, from a column's name or a value for each row. NaN where it is missing."""
+    column = row_labels("weights", weights, data)
+    if not is_numeric(column) or (column < 0).any() or not (column > 0).any():
+        raise LabkitError("The weights must be numbers, none negative and not all zero.")
+    return pd.to_numeric(column).to_numpy()

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts
 
-from labkit.data.levels import level_name, used_levels
+from labkit.data.levels import BASELINES, level_name, used_levels
 from labkit.errors import LabkitError, listing, require_choice
 from labkit.formula.transforms import Array, is_logical, numbers
 
@@ -99,4 +99,5 @@ def learn_coding(label: str, value: Any, contrast: str | None) -> Coding:
             f"{label} has {len(levels)} ordered levels, too many for polynomial contrasts. "
             f"Make it numeric, or pass contrasts={{{label!r}: 'treatment'}}."
         )
+    BASELINES.get({})[label] = levels[:1] if contrast == "treatment" else levels
     return Coding(label, tuple(levels), contrast)

@@ -161,3 +161,19 @@ def test_levels_sort_as_in_r_whatever_their_case_and_accents():
     assert list(lk.relevel(pd.Series(in_r[::-1]), "Always").cat.categories) == in_r
     data = pd.DataFrame({"y": ["Succès", "Échec"] * 3, "x": [1, 2, 3, 4, 6, 5]})
     assert lk.glm("y ~ x", data, "binomial").event == "Succès"
+
+
+@pytest.mark.parametrize(
+    ("proportions", "in_r"),
+    [
+        (None, [[3, 4, 12], [8, 3, 2]]),
+        ("rows", [[3 / 19, 4 / 19, 12 / 19], [8 / 13, 3 / 13, 2 / 13]]),
+        ("columns", [[3 / 11, 4 / 7, 12 / 14], [8 / 11, 3 / 7, 2 / 14]]),
+        ("all", np.array([[3, 4, 12], [8, 3, 2]]) / 32),
+    ],
+)
+def test_weights_and_proportions_are_those_of_xtabs_and_prop_table(proportions, in_r):
+    counted = lk.load("mtcars").value_counts(["am", "cyl"]).reset_index(name="Freq")
+    result = lk.crosstab(counted, "am", "cyl", weights="Freq", proportions=proportions)
+    np.testing.assert_allclose(result.table, in_r)
+    assert result.flagged["count"].tolist() == [3, 4, 3, 2]

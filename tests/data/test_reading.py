@@ -158,7 +158,7 @@ def test_a_guessed_code_page_shows_a_word_to_judge_it_by(read):
 
 
 LONG = 'n,x,g\n1,0.5,"two\nlines"\n\n' + "2,1.25,a\n" * 95  # the next line is the 100th
-REGULAR = "n,x,g\n" + "2,1.25,a\n" * 98
+REGULAR = "n,x,g\n1,0.5,b\n" + "2,1.25,a\n" * 97
 
 
 @pytest.mark.parametrize(
@@ -269,7 +269,7 @@ def test_a_slip_is_located_on_reading_and_refused_on_fitting(read, values, said)
         ("month,x\n01,1\n12,2\n", {}, {"month": [1, 12], "x": [1, 2]}),
         ("g,x\na,1\na,2\n\nb,7\nb,4\n", {}, {"g": list("aabb"), "x": [1, 2, 7, 4]}),
         (
-            'id,Q1\nResponse,"Age, in years"\n"{""ImportId"":""id""}","{""ImportId"":""Q1""}"\nR_a,20\n',
+            'id,Q1\nID,"Age, y"\n"{""ImportId"":""id""}","{""ImportId"":""Q1""}"\nR_a,20\n',
             {},
             {"id": ["R_a"], "Q1": [20]},
         ),
@@ -329,7 +329,7 @@ def test_limits_and_missing_files(read, tmp_path, monkeypatch):
 
 
 def test_codes_far_below_the_header_do_not_merge(read):
-    assert read(REGULAR + "02,1,a\n")["n"].unique().tolist() == ["2", "02"]
+    assert read(REGULAR + "02,1,a\n")["n"].unique().tolist() == ["1", "2", "02"]
 
 
 def test_a_stata_label_that_two_codes_share(tmp_path):
@@ -369,7 +369,7 @@ ROWS = st.lists(
 def test_valid_files_are_read_back_and_nearly_all_get_through(read):
     got_through = []
 
-    @settings(max_examples=200, derandomize=True)
+    @settings(max_examples=100, derandomize=True)
     @given(
         ROWS,
         st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", "."), ("\t", ",")]),

@@ -83,7 +83,10 @@ def test_a_missing_number_is_not_invented(balance):
     [
         (lambda d: lk.smote(d, "class"), "identifier"),
         (lambda d: lk.smote(d[:12], "class"), "neighbors=5"),
-        (lambda d: lk.rose(d.assign(V1=np.inf), "class"), "'V1' has an infinite"),
+        (
+            lambda d: lk.rose(d.assign(V1=d["V1"].where(d["V1"] > 1, np.inf) / 3), "class"),
+            "'V1' has an infinite",
+        ),
         (lambda d: lk.upsample(d, "ID"), "class column"),
         (lambda d: lk.downsample(d[:3], "class"), "1 distinct"),
         (lambda d: lk.bootstrap(d, lambda rows: rows), "must return a number"),
@@ -129,3 +132,21 @@ def test_failed_draws_are_counted_and_reported(needs_zero):
     with pytest.warns(lk.LabkitWarning, match=f"{lacking:.0f} of 50 draws failed"):
         result = lk.bootstrap(x, needs_zero, repeats=50)
     assert result.table["failed"].item() == lacking > 0 and len(result.draws) == 50
+
+
+@pytest.mark.parametrize("balance", [lk.smote, lk.rose])
+def test_a_coded_column_keeps_its_codes(balance):
+    cars = lk.load("mtcars").astype({"gear": float})
+    new = balance(cars, "am")[32:]
+    for name in ["vs", "cyl", "gear", "carb"]:
+        assert set(new[name]) <= set(cars[name])
+    assert not set(new["wt"]) <= set(cars["wt"])
+
+
+@pytest.mark.parametrize("pick", [lambda coef: coef, lambda coef: coef["factor(g)3"]])
+def test_a_draw_that_lacks_the_reference_level_fails(pick):
+    data = pd.DataFrame({"g": [1] * 2 + [2, 3] * 14, "y": np.sqrt(range(30))})
+    lacking = lk.bootstrap(data, lambda d: d["g"].min() > 1, repeats=40).draws["statistic"] == 1
+    with pytest.warns(lk.LabkitWarning, match="lacks a level"):
+        result = lk.bootstrap(data, lambda d: pick(lk.lm("y ~ factor(g)", d).coef), repeats=40)
+    assert lacking.any() and result.draws.iloc[:, -1].isna().equals(lacking)
