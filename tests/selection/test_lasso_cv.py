@@ -54,7 +54,7 @@ def test_columns_are_standardised_within_each_fold():
 
 def test_a_class_too_rare_for_the_folds():
     data, expected = field_case(21)
-    message = "holding out fold 1 leaves 1 .* none in folds 3, 4. Use stratified folds"
+    message = r"holding out fold 1 leaves 1 .* none in fold\(s\) 3, 4. Use stratified folds"
     with pytest.raises(lk.LabkitError, match=message):
         lk.cv_lasso("y ~ x1 + x2", data, "binomial", folds=data["fold"])
     coef = lk.lasso("y ~ x1 + x2", data, "binomial").at(0.05).coef

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 import labkit as lk
+from labkit.models.families import find_family
 from labkit.selection.penalised.solver import solve_penalty
 
 MEANS = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
@@ -82,5 +83,5 @@ def test_one_penalty_with_free_columns_is_optimal_from_any_start(family, p):
     x = np.column_stack([np.ones(80), x])
     penalties = np.r_[0, 0, 0, np.linspace(0.03, 0.1, p - 2)]
     for start in np.zeros(p + 1), np.random.default_rng(1).normal(size=p + 1) / p:
-        coef = solve_penalty(x, y, family, penalties, start)
+        coef = solve_penalty(x, y, find_family(family), penalties, start)
         assert violation((MEANS[family](x @ coef) - y) @ x / 80, coef, penalties) < 1e-8

@@ -3,7 +3,7 @@
 A bundle is a main effect alone, or a product in equal thirds with its parents: one third each
 (strong), or two thirds of one parent (weak), with any signs. The penalty of Bien, Taylor and
 Tibshirani is the least total amount of bundles that adds up to the coefficients. A product can
-only be bought in a bundle, so hierarchy holds by construction and all else is exactly zero.
+only enter in a bundle, so hierarchy holds by construction and all else is exactly zero.
 """
 
 from typing import NamedTuple
@@ -27,11 +27,13 @@ class Bundles(NamedTuple):
         return np.bincount(self.columns.ravel(), parts.ravel(), width)
 
     def cost(self) -> float:
-        return float(self.amounts @ (self.columns[:, 0] > 0))
+        return float(self.amounts[self.columns[:, 0] > 0].sum())
 
     def gain(self, score: np.ndarray, penalty: float) -> np.ndarray:
         """How fast the objective falls as each amount grows: zero at the optimum."""
-        return (score[self.columns] * self.shares).sum(1) - penalty * (self.columns[:, 0] > 0)
+        return np.vecdot(score[self.columns], self.shares) - np.where(
+            self.columns[:, 0], penalty, 0
+        )
 
 
 def best_bundles(score: np.ndarray, parents: np.ndarray, strong: bool) -> np.ndarray:
@@ -55,42 +57,42 @@ def minimise(
 
     ``parents`` is (m, 2): the columns of a product's main effects, or a main effect's own twice.
     """
-    held = start
+    current = start
     for _ in range(MOST_ROUNDS):
-        score = target - gram @ held.coef(len(target))
-        if np.abs(held.gain(score, penalty)).max(initial=0) <= tolerance:
+        score = target - gram @ current.coef(len(target))
+        if np.abs(current.gain(score, penalty)).max(initial=0) <= tolerance:
             columns = best_bundles(score, parents, strong)
             gain = np.abs(score)[columns].sum(1) / 3 - penalty
             gain[0] += penalty
             columns = columns[gain > tolerance]
             if not len(columns):
                 break
-            held = Bundles(
-                np.concatenate([held.columns, columns]),
-                np.concatenate([held.shares, np.copysign(1 / 3, score[columns])]),
-                np.concatenate([held.amounts, np.zeros(len(columns))]),
+            current = Bundles(
+                np.concatenate([current.columns, columns]),
+                np.concatenate([current.shares, np.copysign(1 / 3, score[columns])]),
+                np.concatenate([current.amounts, np.zeros(len(columns))]),
             )
-        held = _descend(gram, held, held.gain(score, penalty))
-    return held
+        current = _descend(gram, current, current.gain(score, penalty))
+    return current
 
 
-def _descend(gram: np.ndarray, held: Bundles, gain: np.ndarray) -> Bundles:
+def _descend(gram: np.ndarray, current: Bundles, gain: np.ndarray) -> Bundles:
     """Walk to the best amounts of these bundles, letting go of any that runs out on the way."""
-    columns, shares, amounts = held
+    columns, shares, amounts = current
     half = np.einsum("kc,kcm->mk", shares, gram[columns])
     curvature = np.einsum("kc,kcm->km", shares, half[columns])
     curvature.flat[:: len(gain) + 1] += RIDGE * gram[0, 0]
     while len(amounts):
         step = dposv(curvature.T, gain, lower=1)[1]  # the layout that LAPACK is quickest with
-        reach = np.where(step < 0, amounts / np.maximum(-step, 1e-200), 2)
-        if (fraction := reach.min()) > 1:
+        limit = np.where(step < 0, amounts / np.maximum(-step, 1e-200), 2)
+        if (fraction := limit.min()) > 1:
             return Bundles(columns, shares, amounts + step)
         # Stop where the first runs out or, if that gains more, let several run out at once.
         fractions = np.array([fraction, 0.25, 0.5, 1] if fraction else [0])
         moves = np.maximum(fractions[:, None] * step, -amounts)
         changes = moves @ curvature
         best = np.vecdot(moves, gain - changes / 2).argmax()
-        left = (reach > fractions[best]).nonzero()[0]
+        left = (limit > fractions[best]).nonzero()[0]
         columns, shares, amounts = columns[left], shares[left], (amounts + moves[best])[left]
         gain, curvature = (gain - changes[best])[left], curvature.take(left, 0).take(left, 1)
     return Bundles(columns, shares, amounts)

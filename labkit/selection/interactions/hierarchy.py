@@ -18,8 +18,8 @@ from labkit.selection.interactions.products import (
     redundant,
     standardise,
 )
-from labkit.selection.penalised.cross_validation import CrossValidation, row_errors
-from labkit.selection.penalised.folds import assign_folds, check_folds
+from labkit.selection.penalised.cross_validation import CrossValidation, validate
+from labkit.selection.penalised.folds import assign_folds
 from labkit.selection.penalised.lasso import read_lambdas
 from labkit.selection.penalised.results import LassoFit, PenalisedPath
 from labkit.selection.threads import one_thread
@@ -63,7 +63,7 @@ def cv_hier_lasso(
     family: str = "gaussian",
     hierarchy: str = "strong",
     folds: Any = 10,
-    seed: int = 1,
+    seed: int | None = 1,
     *,
     measure: str | None = None,
     lambdas: Any = None,
@@ -86,25 +86,17 @@ def cv_hier_lasso(
     problem = prepare_main_effects(formula, data, family, hierarchy, event)
     if measure is None:
         measure = "class" if problem.levels else "mse"
-    if isinstance(folds, int | np.integer) and 2 <= folds <= len(problem.y):
-        labels = pd.Categorical(RStream(seed).permutation(len(problem.y)).argsort() % folds + 1)
-        check_folds(problem, labels, measure)
-    else:
-        labels = assign_folds(problem, folds, seed, measure)
+    x = problem.design.x
+    labels = assign_folds(problem, folds, measure, RStream(seed), strata=np.zeros(len(x)))
     path = _fit_path(problem, hierarchy, read_lambdas(lambdas))
 
-    errors, x = [], problem.design.x
-    for fold in progress(range(len(labels.categories)), "Folds"):
-        out = labels.codes == fold
-        columns, centre, unit = standardise(x[~out])
-        held_out = ((x[out] - centre) / unit).T
-        models = _models(problem, columns, problem.y[~out], hierarchy, path.lambdas)
-        eta = np.array([linear_predictor(held_out, model) for _, model in models])
-        errors.append(row_errors(problem, out, eta, measure).mean(axis=1))
-    table = path.table[["lambda", "nonzero"]].assign(
-        error=np.mean(errors, axis=0), se=np.std(errors, axis=0, ddof=1) / np.sqrt(len(errors))
-    )
-    return CrossValidation(path, table, measure, labels)
+    def predict(rows: np.ndarray) -> np.ndarray:
+        columns, centre, unit = standardise(x[~rows])
+        held_out = ((x[rows] - centre) / unit).T
+        models = _models(problem, columns, problem.y[~rows], hierarchy, path.lambdas)
+        return np.array([linear_predictor(held_out, model) for _, model in models])
+
+    return validate(path, labels, measure, predict, equal_folds=True)
 
 
 def _models(
@@ -211,17 +203,11 @@ class HierPath(PenalisedPath):
         table = pd.DataFrame({"lambda": self.lambdas, "nonzero": self.nonzero})
         return table.assign(main_effects=self.nonzero - count, interactions=count)
 
-    def at(self, penalty: float) -> HierFit:
-        """The model at any penalty. One that is not on the path is fitted, not interpolated."""
-        if np.ndim(penalty) or penalty is None:
-            raise LabkitError(
-                "A path holds many models. Give one penalty, or use lk.cv_hier_lasso."
-            )
-        if not (self.lambdas == penalty).any():
-            own = _fit_path(self.problem, self.products.hierarchy, read_lambdas(penalty))
-            return own.at(penalty)
-        coef = self.coef[penalty].rename("estimate")
-        return HierFit(self.problem, self.method, float(penalty), coef, self.products)
+    def _refit(self, penalty: float) -> "HierPath":
+        return _fit_path(self.problem, self.products.hierarchy, read_lambdas(penalty))
+
+    def _model(self, penalty: float, coef: pd.Series) -> HierFit:
+        return HierFit(self.problem, self.method, penalty, coef, self.products)
 
     def summary(self) -> Report:
         return Report(self.heading, self.table)

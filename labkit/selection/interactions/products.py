@@ -12,8 +12,6 @@ from labkit.models.problem import Problem
 from labkit.selection.penalised.lasso import prepare_lasso
 from labkit.selection.penalised.paths import repeats
 
-BLOCK = 1024  # rows handled at a time, so that the work stays in the processor's cache
-
 
 def prepare_main_effects(
     formula: str, data: pd.DataFrame, family: str, hierarchy: str, event: object
@@ -54,32 +52,22 @@ def standardise(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def redundant(x: np.ndarray) -> np.ndarray:
     """Which standardised columns (p,) are constant or repeat an earlier one."""
-    varies = np.ptp(x, axis=1) > 0
-    varies[0] = True
-    repeated = repeats(x[1:], np.full((1, x.shape[1]), 1 / x.shape[1]), 1.0 * varies[None, 1:])
-    return ~varies | np.append(False, repeated)
-
-
-def blocks(x: np.ndarray) -> list[slice]:
-    return [slice(first, first + BLOCK) for first in range(0, x.shape[1], BLOCK)]
+    scale = x.std(axis=1)[None, 1:]
+    repeated = repeats(x[1:], np.full((1, x.shape[1]), 1 / x.shape[1]), scale)
+    return np.append(False, repeated | (scale == 0))
 
 
 def multiply(x: np.ndarray, pairs: Any) -> np.ndarray:
     """The rows ``x[j] * x[k]`` for each pair (j, k)."""
     left, right = np.transpose(pairs)
-    products = np.empty((len(left), x.shape[1]))
-    for rows in blocks(x):
-        np.multiply(x[left, rows], x[right, rows], out=products[:, rows])
-    return products
+    return x[left] * x[right]
 
 
-def scores(x: np.ndarray, residual: np.ndarray, left: Any = slice(None)) -> Any:
+def scores(x: np.ndarray, residual: np.ndarray, left: Any = slice(None)) -> np.ndarray:
     """``sum(x[j] * x[k] * residual)`` for each j in ``left`` and every k."""
-    return sum((x[left, rows] * residual[rows]) @ x[:, rows].T for rows in blocks(x))
+    return (x[left] * residual) @ x.T
 
 
 def linear_predictor(x: np.ndarray, model: np.ndarray) -> np.ndarray:
     """The sum over j and k of ``model[j, k] * x[j] * x[k]``."""
-    left = np.flatnonzero(model.any(axis=1))
-    parts = [(model[left] @ x[:, rows] * x[left, rows]).sum(axis=0) for rows in blocks(x)]
-    return np.concatenate([np.zeros(0), *parts])
+    return np.einsum("jn,jn->n", model @ x, x)

@@ -18,8 +18,13 @@ from labkit.models.fit import Fit
 from labkit.models.fitting import fit_problem
 from labkit.models.problem import Problem
 from labkit.models.solver import solve
-from labkit.selection.interactions.products import prepare_main_effects, redundant, standardise
-from labkit.selection.interactions.ramp_path import PENALTIES, Pair, Rows, walk
+from labkit.selection.interactions.products import (
+    multiply,
+    prepare_main_effects,
+    redundant,
+    standardise,
+)
+from labkit.selection.interactions.ramp_path import PENALTIES, Pair, walk
 from labkit.selection.threads import one_thread
 
 MAX_ROWS, MAX_CELLS = 150_000, 10_000_000
@@ -119,8 +124,8 @@ def _refits(problem: Problem, strong: bool) -> Iterator[tuple[float, Support, in
             f"RAMP leaves out {listing(too_wide)}: with {n:,} rows it chooses among models of "
             f"under {np.sqrt(n):.1f} coefficients. Group the levels with lk.lump_levels."
         )
-    usable, rows = ~redundant(x), Rows(x, problem.y, problem.family)
-    weights = np.full(len(rows.y), rows.weight)
+    usable = ~redundant(x)
+    y = problem.y - problem.y.mean() if problem.family.is_linear else problem.y
 
     @cache
     def partners(j: int) -> np.ndarray:
@@ -133,13 +138,13 @@ def _refits(problem: Problem, strong: bool) -> Iterator[tuple[float, Support, in
     @cache
     def refit(support: Support) -> tuple[int, float]:
         pairs = [pair for j, k in ((0, 0), *support) for pair in product(spans[j], spans[k])]
-        solution = solve(rows.columns(pairs), rows.y, weights, 0 * weights, problem.family)
+        solution = solve(multiply(x, pairs).T, y, problem.weights, problem.offset, problem.family)
         return solution.rank - 1, solution.deviance
 
     # Models of sqrt(n) columns or more cannot be chosen, so only a cheap stretch of them is shown.
     largest = max(np.sqrt(n), min(n / 4, 80, 1e5 / n))
     support: Support = ()
-    path = walk(rows, problem.family, assign, partners, strong)
+    path = walk(x, y, problem.family, assign, partners, strong)
     terms, numeric = assign.tolist(), _numeric(problem)
     for penalty, pairs in progress(path, "Penalties", PENALTIES):
         chosen = {(terms[j], terms[k]) for j, k in pairs if k}

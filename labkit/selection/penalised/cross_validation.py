@@ -1,16 +1,16 @@
 """Choosing a penalty by cross-validation: the measures of error, and the result."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from labkit.display import Report, Reported
+from labkit.display import Report, progress
 from labkit.errors import require_choice
 from labkit.models.problem import Problem
-from labkit.selection.penalised.results import LassoFit, PenalisedPath
+from labkit.selection.penalised.results import LassoFit, PenalisedPath, Result
 
 MEASURES = {
     "deviance": "Mean deviance",
@@ -19,53 +19,61 @@ MEASURES = {
     "class": "Misclassification rate",
     "auc": "Area under the ROC curve",
 }
-SURE = 1e-5  # as in glmnet, one confident mistake counts as a probability no smaller than this
+LEAST_PROBABILITY = 1e-5  # as in glmnet, so that one confident mistake cannot decide
 
 
 def row_errors(problem: Problem, rows: np.ndarray, eta: np.ndarray, measure: str) -> np.ndarray:
     """The errors (m, rows) of the linear predictors ``eta`` (m, rows), one row per penalty."""
-    y, mu = problem.y[rows], problem.family.mean(eta)
-    binomial = problem.family.name == "binomial"
+    y, family, mu = problem.y[rows], problem.family, problem.family.mean(eta)
     if measure == "deviance":
-        return problem.family.unit_deviance(y, mu.clip(SURE, 1 - SURE) if binomial else mu)
+        if family.is_binomial:
+            mu = mu.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        return family.unit_deviance(y, mu)
     if measure == "class":
-        return np.abs(y - (eta > 1e-9))  # even odds, give or take rounding, predict no event
+        return np.where(eta > 1e-9, 1 - y, y)  # even odds, give or take rounding, predict no event
     if measure == "auc":
-        weights = problem.weights[rows]
-        return np.array([np.full(len(y), weighted_auc(y, scores, weights)) for scores in eta])
-    # glmnet adds up a binomial model's errors for both classes.
-    return (1 + binomial) * ((y - mu) ** 2 if measure == "mse" else np.abs(y - mu))
+        return np.outer(_aucs(y, eta, problem.weights[rows]), np.ones(len(y)))
+    errors = (y - mu) ** 2 if measure == "mse" else np.abs(y - mu)
+    return 2 * errors if family.is_binomial else errors  # glmnet adds up both classes' errors
 
 
-def weighted_auc(y: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> float:
-    """The chance that an event scores above a non-event. A tie counts as half."""
-    rank = np.unique(scores, return_inverse=True)[1]
-    events, others = np.bincount(rank, weights * y), np.bincount(rank, weights * (1 - y))
-    return events @ (others.cumsum() - others / 2) / (events.sum() * others.sum())
+def _aucs(y: np.ndarray, eta: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each penalty's AUC. A row counts once as an event and once not, as y may be a share."""
+    from sklearn.metrics import roc_auc_score
+
+    is_event = np.tile(np.repeat([True, False], len(y)), (len(eta), 1))
+    shares = np.append(weights * y, weights * (1 - y))
+    return roc_auc_score(is_event.T, np.tile(eta, 2).T, average=None, sample_weight=shares)
 
 
-def error_curve(
-    problem: Problem, labels: pd.Categorical, etas: Iterable[np.ndarray], measure: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """The error and its standard error at each penalty, from each fold's held-out ``eta``.
+def validate(
+    path: PenalisedPath,
+    labels: pd.Categorical,
+    measure: str,
+    predict: Callable[[np.ndarray], np.ndarray],
+    equal_folds: bool = False,
+) -> "CrossValidation":
+    """Score a path. ``predict(held_out)`` gives a fold's linear predictors, from the other rows.
 
-    As in glmnet, folds count by their weight, and with under three rows a fold the standard error
-    is taken over the rows instead.
+    Unless the folds count equally, glmnet's rules hold: they count by their weight, and with under
+    three rows a fold the standard error is taken over the rows instead.
     """
-    by_row = len(labels) < 3 * len(labels.categories) and measure != "auc"
-    errors, sizes = [], []
-    for fold, eta in enumerate(etas):
-        rows = np.flatnonzero(labels.codes == fold)
-        each, weights = row_errors(problem, rows, eta, measure), problem.weights[rows]
+    by_row = len(labels) < 3 * len(labels.categories) and measure != "auc" and not equal_folds
+    problem, errors, sizes = path.problem, [], []
+    for fold in progress(range(len(labels.categories)), "Folds"):
+        rows = labels.codes == fold
+        each, weights = row_errors(problem, rows, predict(rows), measure), problem.weights[rows]
         errors += list(each.T) if by_row else [each @ weights / weights.sum()]
-        sizes += list(weights) if by_row else [weights.sum()]
+        sizes += list(weights) if by_row else [1 if equal_folds else weights.sum()]
     error = np.average(errors, axis=0, weights=sizes)
     variance = np.average((errors - error) ** 2, axis=0, weights=sizes)
-    return error, np.sqrt(variance / (np.count_nonzero(sizes) - 1))
+    se = np.sqrt(variance / (np.count_nonzero(sizes) - 1))
+    table = {"lambda": path.lambdas, "nonzero": path.nonzero, "error": error, "se": se}
+    return CrossValidation(problem, path, pd.DataFrame(table), measure, labels)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CrossValidation(Reported):
+class CrossValidation(Result):
     """A penalty chosen by cross-validation.
 
     ``table`` has a row per penalty, largest first: ``lambda``, ``nonzero``, ``error`` and ``se``.
@@ -96,18 +104,6 @@ class CrossValidation(Reported):
     def lambda_1se(self) -> float:
         """The largest penalty whose score is within one standard error of the best."""
         return float(self.choices.loc["1se", "lambda"])
-
-    @property
-    def problem(self) -> Problem:
-        return self.path.problem
-
-    @property
-    def formula(self) -> str:
-        return self.path.formula
-
-    @property
-    def event(self) -> Any:
-        return self.path.event
 
     @property
     def coef(self) -> pd.Series:

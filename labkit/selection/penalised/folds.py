@@ -6,35 +6,36 @@ import numpy as np
 import pandas as pd
 
 from labkit.data.levels import as_factor, level_name
-from labkit.data.splitting import folds as draw_folds
+from labkit.data.random import RStream
+from labkit.data.splitting import draw_folds
 from labkit.errors import LabkitError, listing, require_choice
 from labkit.models.problem import Problem, per_row
 from labkit.selection.penalised.cross_validation import MEASURES
 
 
-def assign_folds(problem: Problem, folds: Any, seed: int, measure: str) -> pd.Categorical:
-    """The fold of each fitted row, from a count, a column's name or labels. Checks them too."""
+def assign_folds(
+    problem: Problem, folds: Any, measure: str, stream: RStream, strata: np.ndarray | None = None
+) -> pd.Categorical:
+    """The fold of each fitted row, from a count, a column's name or labels."""
     if not (isinstance(folds, str) or pd.api.types.is_list_like(folds)):
-        labels = as_factor(draw_folds(len(problem.y), folds, seed))
+        labels = pd.Categorical(draw_folds(len(problem.y), folds, stream, strata))
     elif isinstance(folds, str) and folds in problem.design.inputs:
         raise LabkitError(f"{folds} labels the folds. Take it out of the formula with - {folds}.")
     else:
         given = per_row("folds", folds, problem.data).iloc[problem.design.rows]
         labels = as_factor(given).remove_unused_categories()
-        if labels.isna().any() or len(labels.categories) < 2:
-            raise LabkitError(
-                "folds needs a label for every row, and at least two distinct labels."
-            )
-    check_folds(problem, labels, measure)
+    if labels.isna().any() or len(labels.categories) < 2:
+        raise LabkitError("folds needs a label for every row, and at least two distinct labels.")
+    _require_usable(problem, labels, measure)
     return labels
 
 
-def check_folds(problem: Problem, labels: pd.Categorical, measure: str) -> None:
+def _require_usable(problem: Problem, labels: pd.Categorical, measure: str) -> None:
     """Refuse folds that would leave a model that cannot be fitted, or a score undefined."""
     require_choice("measure", measure, MEASURES)
     if (empty := labels.categories[_per_fold(problem, labels, 1) == 0]).size:
         raise LabkitError(f"Every weight in fold {listing(empty)} is zero. Drop those rows.")
-    if problem.family.name == "binomial":
+    if problem.family.is_binomial:
         _require_both_classes(problem, labels, in_each_fold=measure == "auc")
     elif measure in ("class", "auc"):
         raise LabkitError(f"measure={measure!r} is for family='binomial'. Use 'deviance'.")
@@ -44,11 +45,13 @@ def check_folds(problem: Problem, labels: pd.Categorical, measure: str) -> None:
 
 def _per_fold(problem: Problem, labels: pd.Categorical, values: Any) -> np.ndarray:
     """Each fold's total, over the rows that have some weight."""
-    return np.bincount(labels.codes, values * (problem.weights > 0), len(labels.categories))
+    return np.bincount(
+        labels.codes, np.where(problem.weights > 0, values, 0), len(labels.categories)
+    )
 
 
 def _require_variation(problem: Problem, labels: pd.Categorical) -> None:
-    response = problem.y - problem.offset * problem.family.is_linear
+    response = problem.y - problem.offset if problem.family.is_linear else problem.y
     # Of two rows from different folds, one stays in whichever fold is held out.
     for fold in 0, 1:
         row = np.argmax((problem.weights > 0) & (labels.codes == fold))
@@ -72,7 +75,7 @@ def _require_both_classes(problem: Problem, labels: pd.Categorical, in_each_fold
         else:
             continue
         if len(absent):
-            cause += f", and there are none in fold{'s' * (len(absent) > 1)} {listing(absent)}"
+            cause += f", and there are none in fold(s) {listing(absent)}"
         raise LabkitError(
             f"The class {level_name(level)} is too rare for these folds: it has {held.sum():.0f} "
             f"case(s), {cause}. Use stratified folds, from "

@@ -66,7 +66,7 @@ def prepare_lasso(
             f"The model has over {MAX_SIDE:,} rows and over {MAX_SIDE:,} columns, which is past "
             "the limit. Use fewer terms or levels, or a sample of the rows."
         )
-    response = problem.y - problem.offset * problem.family.is_linear
+    response = problem.y - problem.offset if problem.family.is_linear else problem.y
     if np.ptp(response[used]) == 0:
         raise LabkitError(f"{design.formula.response} never varies. Check the rows and weights.")
     if not any(np.ptp(column[used]) for column in design.x.T):
@@ -79,10 +79,8 @@ def read_lambdas(lambdas: Any) -> np.ndarray | None:
     if lambdas is None:
         return None
     values = np.ravel(lambdas)
-    if values.dtype.kind not in "iuf" or not (len(values) and (values > 0).all()):
-        raise LabkitError("A penalty must be a positive number. For none, use lk.lm or lk.glm.")
-    if np.isinf(values).any():
-        raise LabkitError("A penalty must be finite. Leave lambdas out to start from the largest.")
+    if values.dtype.kind not in "iuf" or not (len(values) and all(0 < v < np.inf for v in values)):
+        raise LabkitError("A penalty must be a finite, positive number. For none, use lk.glm.")
     return np.unique(values.astype(float))[::-1]
 
 
@@ -113,11 +111,8 @@ class LassoPath(PenalisedPath):
     def table(self) -> pd.DataFrame:
         """A row per penalty: ``lambda``, ``nonzero``, ``df``, ``deviance``, ``aic`` and ``bic``."""
         problem, family = self.problem, self.problem.family
-        parts = np.array_split(self.estimates, len(problem.y) // 20_000 + 1)  # to bound the memory
-        means = (family.mean(part @ problem.design.x.T + problem.offset) for part in parts)
-        deviance = np.hstack(
-            [family.unit_deviance(problem.y, mu) @ problem.weights for mu in means]
-        )
+        means = (family.mean(problem.design.x @ coef + problem.offset) for coef in self.estimates)
+        deviance = np.array([family.deviance(problem.y, mu, problem.weights) for mu in means])
         df = self.nonzero
         if self.alpha < 1:
             df = effective_df(problem, self.estimates, self.lambdas * (1 - self.alpha))
@@ -126,18 +121,8 @@ class LassoPath(PenalisedPath):
         table["bic"] = problem.criterion(deviance, df + 1, np.log(problem.nobs))
         return pd.DataFrame(table)
 
-    def at(self, penalty: float) -> LassoFit:
-        """The model at any penalty. One that is not on the path is fitted, not interpolated."""
-        if not isinstance(penalty, Real):
-            raise LabkitError(
-                f"A path holds many models. Give one penalty= as a number, not {penalty!r}, "
-                "or choose with .best('bic') or lk.cv_lasso."
-            )
-        (found,) = np.nonzero(self.lambdas == penalty)
-        if not len(found):
-            return fit_lasso(self.problem, self.alpha, penalty).at(penalty)
-        coef = pd.Series(self.estimates[found[0]], self.terms, name="estimate")
-        return LassoFit(self.problem, self.method, float(penalty), coef)
+    def _refit(self, penalty: float) -> "LassoPath":
+        return fit_lasso(self.problem, self.alpha, penalty)
 
     def best(self, criterion: str = "bic") -> LassoFit:
         """The model on the path with the lowest ``"aic"`` or ``"bic"``."""

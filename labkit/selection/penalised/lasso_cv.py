@@ -11,8 +11,8 @@ from labkit.data.random import RStream
 from labkit.display import progress
 from labkit.errors import LabkitError, require_count
 from labkit.models.problem import Problem
-from labkit.selection.penalised.cross_validation import CrossValidation, error_curve
-from labkit.selection.penalised.folds import assign_folds, check_folds
+from labkit.selection.penalised.cross_validation import CrossValidation, validate
+from labkit.selection.penalised.folds import assign_folds
 from labkit.selection.penalised.lasso import lasso_path, prepare_lasso, read_lambdas
 from labkit.selection.penalised.paths import PENALTIES, Path, fit_paths
 
@@ -25,7 +25,7 @@ def cv_lasso(
     family: str = "gaussian",
     alpha: float = 1.0,
     folds: Any = 10,
-    seed: int = 1,
+    seed: int | None = 1,
     measure: str = "deviance",
     *,
     lambdas: Any = None,
@@ -48,8 +48,8 @@ def cv_lasso(
     (0.00054, 0.01392)
     """
     problem = prepare_lasso(formula, data, family, alpha, weights, event)
-    labels = assign_folds(problem, folds, seed, measure)
-    return next(validate(problem, alpha, read_lambdas(lambdas), [labels], measure))
+    labels = assign_folds(problem, folds, measure, RStream(seed))
+    return next(_validations(problem, alpha, read_lambdas(lambdas), [labels], measure))
 
 
 def repeat_cv_lasso(
@@ -58,7 +58,7 @@ def repeat_cv_lasso(
     family: str = "gaussian",
     alpha: float = 1.0,
     folds: int | Sequence[int] = 10,
-    seed: int = 1,
+    seed: int | None = 1,
     measure: str = "deviance",
     *,
     repeats: int = 25,
@@ -80,18 +80,15 @@ def repeat_cv_lasso(
     """
     problem = prepare_lasso(formula, data, family, alpha, weights, event)
     require_count("repeats", repeats)
-    counts, n = np.ravel(folds).tolist(), len(problem.y)
+    counts = np.ravel(folds).tolist()
     if isinstance(folds, str) or not counts or len(set(counts)) < len(counts):
         raise LabkitError("Repeats draw their own folds. Give a count, or distinct ones: [5, 10].")
     splits = []
     for count in counts:
-        assign_folds(problem, count, seed, measure)  # checks the count
         stream = RStream(seed)
-        for _ in range(repeats):
-            splits.append(pd.Categorical(stream.permutation(n) % count + 1))
-            check_folds(problem, splits[-1], measure)
-    runs = validate(problem, alpha, read_lambdas(lambdas), splits, measure)
-    chosen = pd.concat([run.choices for run in runs])
+        splits += [assign_folds(problem, count, measure, stream) for _ in range(repeats)]
+    runs = _validations(problem, alpha, read_lambdas(lambdas), splits, measure)
+    chosen = pd.concat([run.choices for run in progress(runs, "Repeats", len(splits))])
     table = {"folds": np.repeat(counts, repeats), "repeat": np.arange(len(splits)) % repeats + 1}
     for column in "lambda", "nonzero", "error":
         for rule in "min", "1se":
@@ -99,7 +96,7 @@ def repeat_cv_lasso(
     return pd.DataFrame(table)
 
 
-def validate(
+def _validations(
     problem: Problem,
     alpha: float,
     lambdas: np.ndarray | None,
@@ -109,15 +106,12 @@ def validate(
     """A cross-validation for each way of splitting the rows. They share one path on all rows."""
     paths = fold_paths(problem, alpha, lambdas, splits)
     path = lasso_path(problem, alpha, next(paths))
-    for labels in splits:
-        held_out = (labels.codes == fold for fold in range(len(labels.categories)))
-        etas = (
-            interpolate(own, path.lambdas) @ problem.design.x[rows].T + problem.offset[rows]
-            for rows, own in zip(held_out, paths)
-        )
-        error, se = error_curve(problem, labels, etas, measure)
-        table = {"lambda": path.lambdas, "nonzero": path.nonzero, "error": error, "se": se}
-        yield CrossValidation(path, pd.DataFrame(table), measure, labels)
+
+    def predict(rows: np.ndarray) -> np.ndarray:
+        coef = interpolate(next(paths), path.lambdas)
+        return coef @ problem.design.x[rows].T + problem.offset[rows]
+
+    return (validate(path, labels, measure, predict) for labels in splits)
 
 
 def fold_paths(
@@ -127,10 +121,10 @@ def fold_paths(
     n, p = problem.design.x.shape
     cells = 4 * n + 3 * p * min(n, p) + p * (PENALTIES if lambdas is None else len(lambdas))
     size = int(np.clip(BATCH_CELLS // cells, 1, 32))
-    folds = [(labels, fold) for labels in splits for fold in range(len(labels.categories))]
-    weights = chain([problem.weights], (problem.weights * (s.codes != k) for s, k in folds))
-    for _ in progress(range(0, len(folds) + 1, size), "Batches of folds"):
-        yield from fit_paths(problem, np.array(list(islice(weights, size))), alpha, lambdas)
+    kept = (labels.codes != fold for labels in splits for fold in range(len(labels.categories)))
+    weights = chain([problem.weights], (np.where(rows, problem.weights, 0) for rows in kept))
+    while batch := list(islice(weights, size)):
+        yield from fit_paths(problem, np.array(batch), alpha, lambdas)
 
 
 def interpolate(path: Path, wanted: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import compress
+from numbers import Real
 from textwrap import shorten
 from typing import Any
 
@@ -9,16 +10,15 @@ import numpy as np
 import pandas as pd
 
 from labkit.display import Report, Reported, number
-from labkit.errors import listing, require_choice
+from labkit.errors import LabkitError, listing, require_choice
 from labkit.models.problem import Problem
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Penalised(Reported):
-    """What a path and a single model have in common."""
+class Result(Reported):
+    """What the scores ask of anything that predicts, besides its ``predict``."""
 
     problem: Problem
-    method: str  # its name in the heading, such as "Ridge"
 
     @property
     def formula(self) -> str:
@@ -27,6 +27,13 @@ class Penalised(Reported):
     @property
     def event(self) -> Any:
         return self.problem.event
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Penalised(Result):
+    """What a path and a single model have in common."""
+
+    method: str  # its name in the heading, such as "Ridge"
 
     @property
     def heading(self) -> str:
@@ -90,7 +97,20 @@ class PenalisedPath(Penalised):
         return np.count_nonzero(self.estimates[:, 1:], axis=1)
 
     def at(self, penalty: float) -> LassoFit:
+        """The model at any penalty. One that is not on the path is fitted, not interpolated."""
+        if not isinstance(penalty, Real):
+            raise LabkitError(
+                f"A path holds many models. Give one penalty= as a number, not {penalty!r}, "
+                "or choose one by cross-validation, with lk.cv_lasso or lk.cv_hier_lasso."
+            )
+        path = self if penalty in self.lambdas else self._refit(penalty)
+        return path._model(float(penalty), path.coef[penalty].rename("estimate"))
+
+    def _refit(self, penalty: float) -> "PenalisedPath":
         raise NotImplementedError
+
+    def _model(self, penalty: float, coef: pd.Series) -> LassoFit:
+        return LassoFit(self.problem, self.method, penalty, coef)
 
     def predict(
         self, new: pd.DataFrame | None = None, scale: str = "response", *, penalty: Any = None

@@ -34,17 +34,17 @@ class Nodes:
     members: Array  # (N, terms)
     deviance: Array  # (N,)
     rank: Array  # (N,)
-    hopes: Array  # (N, undecided terms + 1) whether 0, 1, 2, ... more drops might still win
+    viable: Array  # (N, undecided terms + 1) whether 0, 1, 2, ... more drops might still win
     coef: Array  # (N, m) b for the m undecided columns; m is 0 while models are refitted
     inverse: Array  # (N, m, m) their block of A
 
     @property
     def sizes(self) -> Array:
         """Each node's number of terms after 0, 1, 2, ... more drops."""
-        return self.members.sum(axis=1)[:, None] - np.arange(self.hopes.shape[1])
+        return self.members.sum(axis=1)[:, None] - np.arange(self.viable.shape[1])
 
     def take(self, rows: slice | Array) -> "Nodes":
-        arrays = self.members, self.deviance, self.rank, self.hopes, self.coef, self.inverse
+        arrays = self.members, self.deviance, self.rank, self.viable, self.coef, self.inverse
         return Nodes(self.level, *(array[rows] for array in arrays))
 
 
@@ -157,7 +157,7 @@ class Tree:
             nodes = replace(nodes, coef=coef, inverse=inverse)
         members = np.concatenate([nodes.members, nodes.members])
         members[count:, self.order[level]] = False
-        hopes = np.concatenate([nodes.hopes[:, :-1], nodes.hopes[:, 1:]])
+        viable = np.concatenate([nodes.viable[:, :-1], nodes.viable[:, 1:]])
         allowed = self._allowed(members, level)
 
         width = 0 if level < self.refitted else self.widths[level]
@@ -176,7 +176,7 @@ class Tree:
         coef = np.concatenate([rest, moved])
 
         # Updating A is the dear part, so it waits until the children are chosen.
-        children = Nodes(level + 1, members, deviance, rank, hopes, coef, np.empty((2 * count, 0)))
+        children = Nodes(level + 1, members, deviance, rank, viable, coef, np.empty((2 * count, 0)))
         rows = np.flatnonzero(choose(children, allowed))
         inverse, dropping = nodes.inverse[rows % count, width:, width:], rows[rows >= count] - count
         left, right = link[dropping].transpose(0, 2, 1), pull[dropping]
@@ -209,23 +209,23 @@ class Tree:
         return by_term(nodes.coef**2, self.widths[nodes.level :])
 
     def _can_win(self, nodes: Nodes, allowed: Array) -> Array:
-        """Strike out the hopes that the quick bound rules out, and mark the nodes that go on."""
+        """Strike out the viable that the quick bound rules out, and mark the nodes that go on."""
         costs = self._costs(nodes) / self.eigenvalues[nodes.level]
-        nodes.hopes[:] &= running(nodes.deviance, np.sort(costs)) < self.board.to_beat[nodes.sizes]
-        return allowed & self._is_hopeful(nodes)
+        nodes.viable[:] &= running(nodes.deviance, np.sort(costs)) < self.board.to_beat[nodes.sizes]
+        return allowed & self._is_promising(nodes)
 
     def _look_closer(self, nodes: Nodes) -> Nodes:
         """The nodes that have a hope left after the dearer bound."""
-        rows, drops = np.nonzero(nodes.hopes)
+        rows, drops = np.nonzero(nodes.viable)
         budget = self.board.to_beat[nodes.sizes[rows, drops]] - nodes.deviance[rows]
         largest, widths = self.eigenvalues[nodes.level], self.widths[nodes.level :]
         lost = cannot_afford(nodes.coef[rows], nodes.inverse[rows], largest, widths, drops, budget)
-        nodes.hopes[rows[lost], drops[lost]] = False
-        return nodes.take(self._is_hopeful(nodes))
+        nodes.viable[rows[lost], drops[lost]] = False
+        return nodes.take(self._is_promising(nodes))
 
-    def _is_hopeful(self, nodes: Nodes) -> Array:
+    def _is_promising(self, nodes: Nodes) -> Array:
         """Whether each node might yet lead to a best subset of some size, or by AIC or BIC."""
-        hopeful = nodes.hopes.max(axis=1)
+        promising = nodes.viable.max(axis=1)
         if self.widths.max() > 1 or self.refitted:
             # A factor saves more penalty than a number, so a subset can have the lowest AIC
             # without leading its size. It would drop the terms that cost least per column.
@@ -236,5 +236,5 @@ class Tree:
             misfit = self.board.problem.criterion(deviance, 0, 0)
             rank = running(nodes.rank, -widths[cheapest])
             for penalty, record in self.board.records.items():
-                hopeful |= (misfit + penalty * rank < record).any(axis=1)
-        return hopeful
+                promising |= (misfit + penalty * rank < record).any(axis=1)
+        return promising
