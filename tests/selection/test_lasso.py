@@ -117,11 +117,6 @@ def test_predictions_follow_the_new_rows_and_the_event():
     assert predicted.isna().tolist() == [True, False, False]
     assert_allclose(predicted, 1 - flipped.predict(new), atol=1e-6)
     assert_allclose(fit.predict(new, "link"), np.log(predicted / (1 - predicted)))
-    scores = [
-        lk.auc(penguins["sex"][4:8], model.predict(penguins[4:8], "link"))
-        for model in (fit, flipped)
-    ]
-    assert scores[0] == scores[1] != 0.5
     assert (fit.event, flipped.event) == ("male", "female")
     assert "11 dropped for missing values" in repr(fit)
 

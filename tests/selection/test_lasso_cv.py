@@ -54,14 +54,14 @@ def test_columns_are_standardised_within_each_fold():
 
 def test_a_class_too_rare_for_the_folds():
     data, expected = field_case(21)
-    message = r"holding out fold 1 leaves 1 .* none in fold\(s\) 3, 4. Use stratified folds"
+    message = "Too few cases of .*: holding out fold 1 leaves 1. Use stratified folds"
     with pytest.raises(lk.LabkitError, match=message):
         lk.cv_lasso("y ~ x1 + x2", data, "binomial", folds=data["fold"])
     coef = lk.lasso("y ~ x1 + x2", data, "binomial").at(0.05).coef
     assert coef.to_dict() == pytest.approx(expected["full_data_lasso_at_0.05"], rel=1e-6)
     folds = lk.folds(data, 4, stratify="y")
     assert lk.cv_lasso("y ~ x1 + x2", data, "binomial", folds=folds).table.notna().all(axis=None)
-    with pytest.raises(lk.LabkitError, match="AUC needs both classes"):
+    with pytest.raises(lk.LabkitError, match="for an AUC, fold . has 0"):
         lk.cv_lasso("y ~ x1 + x2", data, "binomial", folds=folds, measure="auc")
 
 
@@ -125,7 +125,7 @@ def test_bad_input_is_named(formula, options, message):
 
 def test_a_response_that_is_constant_outside_one_fold_is_refused():
     data = pd.DataFrame({"x": range(9), "y": [0, 9, 5, 5, 5, 5, 5, 5, 5]})
-    with pytest.raises(lk.LabkitError, match="fold a leaves a response that never varies"):
+    with pytest.raises(lk.LabkitError, match="Without fold a, the response never varies"):
         lk.cv_lasso("y ~ x", data, folds=list("aaabbbccc"))
 
 

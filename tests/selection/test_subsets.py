@@ -110,13 +110,13 @@ def test_no_drop_that_is_affordable_is_ruled_out(seed, widths):
     least = np.array([min(map(cost, combinations(range(len(widths)), d))) for d in drops])
     models = np.tile(coef, (len(drops), 1)), np.tile(inverse, (len(drops), 1, 1))
     shared = *models, np.linalg.eigvalsh(inverse)[-1], np.array(widths), drops
-    assert not bounds.cannot_afford(*shared, least * (1 + 1e-9)).any()
-    assert bounds.cannot_afford(*shared, 0 * least)[-1]
+    assert not bounds.exceeds_budget(*shared, least * (1 + 1e-9)).any()
+    assert bounds.exceeds_budget(*shared, 0 * least)[-1]
 
 
 @pytest.mark.parametrize("factors", ["", " + f + h"])
-def test_equally_strong_terms_with_the_dearer_bound_at_every_level(factors, monkeypatch):
-    monkeypatch.setattr(branching, "CROWD", 0)
+def test_equally_strong_terms_with_the_tighter_bound_at_every_level(factors, monkeypatch):
+    monkeypatch.setattr(branching, "MANY_CELLS", 0)
     monkeypatch.setattr(branching, "FEW_COLUMNS", 0)
     data = noise(60, 10 - 2 * bool(factors))
     formula = "y ~ " + " + ".join(data.columns[1:]) + factors
@@ -124,7 +124,7 @@ def test_equally_strong_terms_with_the_dearer_bound_at_every_level(factors, monk
     every = brute_force(prepare(formula, data), (), 10)
     expected = every.query("size > 0").sort_values(["size", "deviance"]).groupby("size").head(2)
     # With the guesses gone, the exact search has to find every subset by itself.
-    monkeypatch.setattr(branching.Tree, "_guess", lambda self, count: None)
+    monkeypatch.setattr(branching.Tree, "_guess", lambda self: None)
     monkeypatch.setattr(branching, "BATCH_CELLS", 200)
     subsets = lk.best_subsets(formula, data, 2)
     assert_allclose(subsets.table["rss"], expected["deviance"])

@@ -87,12 +87,7 @@ def _descend(gram: np.ndarray, current: Bundles, gain: np.ndarray) -> Bundles:
         limit = np.where(step < 0, amounts / np.maximum(-step, 1e-200), 2)
         if (fraction := limit.min()) > 1:
             return Bundles(columns, shares, amounts + step)
-        # Stop where the first runs out or, if that gains more, let several run out at once.
-        fractions = np.array([fraction, 0.25, 0.5, 1] if fraction else [0])
-        moves = np.maximum(fractions[:, None] * step, -amounts)
-        changes = moves @ curvature
-        best = np.vecdot(moves, gain - changes / 2).argmax()
-        left = (limit > fractions[best]).nonzero()[0]
-        columns, shares, amounts = columns[left], shares[left], (amounts + moves[best])[left]
-        gain, curvature = (gain - changes[best])[left], curvature.take(left, 0).take(left, 1)
+        left = (limit > fraction).nonzero()[0]  # stop where the first runs out
+        columns, shares, amounts = columns[left], shares[left], (amounts + fraction * step)[left]
+        gain, curvature = (1 - fraction) * gain[left], curvature.take(left, 0).take(left, 1)
     return Bundles(columns, shares, amounts)

@@ -11,9 +11,11 @@ from labkit.data.random import RStream
 from labkit.display import Report, progress
 from labkit.errors import LabkitError, warn
 from labkit.models.problem import Problem
+from labkit.selection.calls import user_call
 from labkit.selection.interactions.hierarchy_path import largest_penalty, walk
 from labkit.selection.interactions.products import (
     linear_predictor,
+    multiply,
     prepare_main_effects,
     redundant,
     standardise,
@@ -22,12 +24,12 @@ from labkit.selection.penalised.cross_validation import CrossValidation, validat
 from labkit.selection.penalised.folds import assign_folds
 from labkit.selection.penalised.lasso import read_lambdas
 from labkit.selection.penalised.results import LassoFit, PenalisedPath
-from labkit.selection.threads import one_thread
 
 PENALTIES = 20
 MAX_COLUMNS, MAX_CELLS, MAX_TERMS = 500, 20_000_000, 1_300
 
 
+@user_call
 def hier_lasso(
     formula: str,
     data: pd.DataFrame,
@@ -56,7 +58,7 @@ def hier_lasso(
     return _fit_path(problem, hierarchy, read_lambdas(lambdas))
 
 
-@one_thread()
+@user_call
 def cv_hier_lasso(
     formula: str,
     data: pd.DataFrame,
@@ -90,6 +92,7 @@ def cv_hier_lasso(
     labels = assign_folds(problem, folds, measure, RStream(seed), strata=np.zeros(len(x)))
     path = _fit_path(problem, hierarchy, read_lambdas(lambdas))
 
+    @user_call
     def predict(rows: np.ndarray) -> np.ndarray:
         columns, centre, unit = standardise(x[~rows])
         held_out = ((x[rows] - centre) / unit).T
@@ -111,7 +114,6 @@ def _models(
     return zip(lambdas, walk(x, y, problem.family, allowed, strong, lambdas))
 
 
-@one_thread()
 def _fit_path(problem: Problem, hierarchy: str, lambdas: np.ndarray | None) -> "HierPath":
     n, p = len(problem.y), sum(problem.design.widths)
     if p - 1 > MAX_COLUMNS or n * p > MAX_CELLS:
@@ -120,19 +122,17 @@ def _fit_path(problem: Problem, hierarchy: str, lambdas: np.ndarray | None) -> "
             f"and this is {n:,} rows of {p - 1:,} columns. Use fewer of either, or lk.ramp."
         )
     x, centre, unit = standardise(problem.design.x)
-    found = {}  # for each penalty, the places in its model that are not zero, and their values
+    found = {}
     for penalty, model in progress(_models(problem, x, problem.y, hierarchy, lambdas), "Penalties"):
-        found[penalty] = np.flatnonzero(model), model[model != 0]
+        found[penalty] = model
         if lambdas is None and np.count_nonzero(model) > MAX_TERMS and len(found) < PENALTIES:
             warn(f"The path stops at lambda = {penalty:.4g}, where it passes {MAX_TERMS:,} terms.")
             break
-    listed = np.unique(np.concatenate([np.arange(p), *(places for places, _ in found.values())]))
-    estimates = np.zeros((len(found), len(listed)))
-    for row, (places, values) in zip(estimates, found.values()):
-        row[listed.searchsorted(places)] = values
-    products = Products(hierarchy, np.column_stack(np.divmod(listed, p)), centre, unit)
+    models = np.array(list(found.values()))
+    listed = models.any(axis=0) | (np.arange(p) == 0)[:, None]  # with every main effect
+    products = Products(hierarchy, np.argwhere(listed), centre, unit)
     method = f"Lasso with {hierarchy} hierarchy"
-    return HierPath(problem, method, np.array(list(found)), estimates, products)
+    return HierPath(problem, method, np.array(list(found)), models[:, listed], products)
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,11 +176,8 @@ class HierFit(LassoFit):
 
     def link(self, new: pd.DataFrame) -> np.ndarray:
         kept = self.coef.to_numpy() != 0  # a gap in a column that was left out does no harm
-        used, pairs = np.unique(self.products.pairs[kept], return_inverse=True)
-        model = np.zeros((len(used),) * 2)
-        model[*pairs.T] = self.coef[kept]
         x = (self.problem.design.matrix(new)[0] - self.products.centre) / self.products.unit
-        return linear_predictor(x.T[used], model)
+        return self.coef.to_numpy()[kept] @ multiply(x.T, self.products.pairs[kept])
 
 
 @dataclass(frozen=True, repr=False, eq=False)

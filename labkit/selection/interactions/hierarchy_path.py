@@ -6,6 +6,7 @@ and the main effects. The products, of which there may be very many, are never a
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -66,14 +67,12 @@ def walk(
             if not family.is_linear and np.abs(eta - gram_eta).max() > DRIFT:
                 gram, gram_eta, weights = gram[:0, :0], eta, family.variance(mu)
             if len(gram) < len(pairs):
-                gram = _extend(gram, x, pairs, weights)
+                gram = _gram(x, pairs, weights)
             target = score[*pairs.T] + gram @ model[*pairs.T]
             parents = np.where(pairs == 0, pairs[:, ::-1], pairs)
             moved = minimise(gram, target, parents, strong, penalty, current, tolerance)
-            if moved is current:
-                if step:
-                    break
-                continue
+            if moved is current and step:
+                break
             trial = np.zeros((p, p))
             trial[*pairs.T] = moved.coef(len(pairs))
             trial_eta = linear_predictor(x, trial)
@@ -92,16 +91,9 @@ def walk(
         yield found
 
 
-def _extend(gram: np.ndarray, x: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted cross-products of these columns, given those of the first few."""
+def _gram(x: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> Any:
+    """The weighted cross-products of these products."""
     if len(pairs) > MOST_COLUMNS:
-        raise LabkitError(
-            "Too many products are entering. Give larger lambdas or fewer predictors."
-        )
-    known, full = len(gram), np.zeros((len(pairs),) * 2)
-    for first in range(0, len(weights), BLOCK):
-        rows = slice(first, first + BLOCK)
-        columns = multiply(x[:, rows] * weights[rows] ** 0.25, pairs)
-        full[known:] += columns[known:] @ columns.T
-    full[:known] = np.hstack([gram, full[known:, :known].T])
-    return full
+        raise LabkitError("Too many products enter. Give larger lambdas or fewer predictors.")
+    blocks = np.array_split(x * weights**0.25, len(weights) // BLOCK + 1, axis=1)
+    return sum(columns @ columns.T for columns in (multiply(block, pairs) for block in blocks))

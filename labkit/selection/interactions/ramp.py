@@ -18,6 +18,7 @@ from labkit.models.fit import Fit
 from labkit.models.fitting import fit_problem
 from labkit.models.problem import Problem
 from labkit.models.solver import solve
+from labkit.selection.calls import user_call
 from labkit.selection.interactions.products import (
     multiply,
     prepare_main_effects,
@@ -25,13 +26,12 @@ from labkit.selection.interactions.products import (
     standardise,
 )
 from labkit.selection.interactions.ramp_path import PENALTIES, Pair, walk
-from labkit.selection.threads import one_thread
 
 MAX_ROWS, MAX_CELLS = 150_000, 10_000_000
 Support = tuple[Pair, ...]  # pairs of terms, counted from 1: (0, k) is a main effect
 
 
-@one_thread()
+@user_call
 def ramp(
     formula: str,
     data: pd.DataFrame,
@@ -205,6 +205,5 @@ def _ordinary_fit(problem: Problem, support: Support) -> Fit:
 
 
 def _far_from_zero(value: Any) -> bool:
-    return (
-        isinstance(value, np.ndarray) and value.ndim == 1 and abs(value.mean()) > 300 * value.std()
-    )
+    is_number = isinstance(value, np.ndarray) and value.ndim == 1
+    return is_number and abs(value.mean()) > 300 * value.std()

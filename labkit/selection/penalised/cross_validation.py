@@ -10,7 +10,8 @@ import pandas as pd
 from labkit.display import Report, progress
 from labkit.errors import require_choice
 from labkit.models.problem import Problem
-from labkit.selection.penalised.results import LassoFit, PenalisedPath, Result
+from labkit.selection.calls import user_call
+from labkit.selection.penalised.results import LassoFit, Penalised, PenalisedPath
 
 MEASURES = {
     "deviance": "Mean deviance",
@@ -69,11 +70,11 @@ def validate(
     variance = np.average((errors - error) ** 2, axis=0, weights=sizes)
     se = np.sqrt(variance / (np.count_nonzero(sizes) - 1))
     table = {"lambda": path.lambdas, "nonzero": path.nonzero, "error": error, "se": se}
-    return CrossValidation(problem, path, pd.DataFrame(table), measure, labels)
+    return CrossValidation(problem, path.method, path, pd.DataFrame(table), measure, labels)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CrossValidation(Result):
+class CrossValidation(Penalised):
     """A penalty chosen by cross-validation.
 
     ``table`` has a row per penalty, largest first: ``lambda``, ``nonzero``, ``error`` and ``se``.
@@ -114,6 +115,7 @@ class CrossValidation(Result):
         require_choice("rule", rule, ("1se", "min"))
         return self.path.at(self.choices.loc[rule, "lambda"])
 
+    @user_call
     def predict(
         self, new: pd.DataFrame | None = None, scale: str = "response", *, penalty: Any = "1se"
     ) -> pd.Series:
@@ -124,9 +126,5 @@ class CrossValidation(Result):
     def summary(self) -> Report:
         at_end = self.lambda_min == self.table["lambda"].iloc[-1]
         caution = "The best penalty is the smallest tried: a smaller one may do better."
-        return Report(
-            self.path.heading,
-            f"{MEASURES[self.measure]} over {len(self.folds.categories)} folds",
-            self.choices,
-            caution if at_end else "",
-        )
+        scores = f"{MEASURES[self.measure]} over {len(self.folds.categories)} folds"
+        return Report(self.heading, scores, self.choices, caution if at_end else "")

@@ -12,6 +12,8 @@ from labkit.errors import LabkitError, listing, require_choice
 from labkit.models.problem import Problem, per_row
 from labkit.selection.penalised.cross_validation import MEASURES
 
+REMEDY = "Use stratified folds, from lk.folds(data, k, stratify=...), or get more data."
+
 
 def assign_folds(
     problem: Problem, folds: Any, measure: str, stream: RStream, strata: np.ndarray | None = None
@@ -33,51 +35,24 @@ def assign_folds(
 def _require_usable(problem: Problem, labels: pd.Categorical, measure: str) -> None:
     """Refuse folds that would leave a model that cannot be fitted, or a score undefined."""
     require_choice("measure", measure, MEASURES)
-    if (empty := labels.categories[_per_fold(problem, labels, 1) == 0]).size:
-        raise LabkitError(f"Every weight in fold {listing(empty)} is zero. Drop those rows.")
-    if problem.family.is_binomial:
-        _require_both_classes(problem, labels, in_each_fold=measure == "auc")
-    elif measure in ("class", "auc"):
+    if measure in ("class", "auc") and not problem.family.is_binomial:
         raise LabkitError(f"measure={measure!r} is for family='binomial'. Use 'deviance'.")
-    else:
-        _require_variation(problem, labels)
-
-
-def _per_fold(problem: Problem, labels: pd.Categorical, values: Any) -> np.ndarray:
-    """Each fold's total, over the rows that have some weight."""
-    return np.bincount(
-        labels.codes, np.where(problem.weights > 0, values, 0), len(labels.categories)
-    )
-
-
-def _require_variation(problem: Problem, labels: pd.Categorical) -> None:
     response = problem.y - problem.offset if problem.family.is_linear else problem.y
-    # Of two rows from different folds, one stays in whichever fold is held out.
-    for fold in 0, 1:
-        row = np.argmax((problem.weights > 0) & (labels.codes == fold))
-        others = _per_fold(problem, labels, response != response[row])
-        if others.max() == others.sum():
-            raise LabkitError(
-                f"Holding out fold {labels.categories[others.argmax()]} leaves a response that "
-                "never varies. Cross-validation needs its other values in at least two folds."
-            )
+    used = problem.weights > 0
+    if len(empty := labels.categories.difference(labels[used])):
+        raise LabkitError(f"Every weight in fold {listing(empty)} is zero. Drop those rows.")
+    for fold, name in enumerate(labels.categories):
+        held_out, kept = used & (labels.codes == fold), used & (labels.codes != fold)
+        if problem.family.is_binomial:
+            _require_both_classes(problem, kept, 2, f"holding out fold {name} leaves")
+        elif np.ptp(response[kept]) == 0:
+            raise LabkitError(f"Without fold {name}, the response never varies. {REMEDY}")
+        if measure == "auc":
+            _require_both_classes(problem, held_out, 1, f"for an AUC, fold {name} has")
 
 
-def _require_both_classes(problem: Problem, labels: pd.Categorical, in_each_fold: bool) -> None:
-    y, names, trials = problem.y, labels.categories, 1 if problem.levels else problem.weights
+def _require_both_classes(problem: Problem, rows: np.ndarray, least: int, cause: str) -> None:
+    y, trials = problem.y[rows], 1 if problem.levels else problem.weights[rows]
     for level, share in zip(problem.levels or ("failure", "success"), (1 - y, y)):
-        held = _per_fold(problem, labels, share * trials).round()
-        left, absent = held.sum() - held, names[held == 0]
-        if left.min() < 2:
-            cause = f"holding out fold {names[left.argmin()]} leaves {left.min():.0f} to fit with"
-        elif in_each_fold and len(absent):
-            cause = "the AUC needs both classes in every fold"
-        else:
-            continue
-        if len(absent):
-            cause += f", and there are none in fold(s) {listing(absent)}"
-        raise LabkitError(
-            f"The class {level_name(level)} is too rare for these folds: it has {held.sum():.0f} "
-            f"case(s), {cause}. Use stratified folds, from "
-            "lk.folds(data, k, stratify=...), or fewer of them, or get more data."
-        )
+        if (cases := round(np.sum(share * trials))) < least:
+            raise LabkitError(f"Too few cases of {level_name(level)}: {cause} {cases}. {REMEDY}")

@@ -12,12 +12,14 @@ from labkit.display import Report
 from labkit.errors import LabkitError, require_choice, warn
 from labkit.models.fitting import prepare
 from labkit.models.problem import Problem
+from labkit.selection.calls import user_call
 from labkit.selection.penalised.paths import Path, deviations, effective_df, fit_paths
 from labkit.selection.penalised.results import LassoFit, PenalisedPath
 
 MAX_SIDE = 5_000  # rows and columns may not both exceed this
 
 
+@user_call
 def lasso(
     formula: str,
     data: pd.DataFrame,
@@ -117,9 +119,8 @@ class LassoPath(PenalisedPath):
         if self.alpha < 1:
             df = effective_df(problem, self.estimates, self.lambdas * (1 - self.alpha))
         table = {"lambda": self.lambdas, "nonzero": self.nonzero, "df": df, "deviance": deviance}
-        table["aic"] = problem.criterion(deviance, df + 1, 2)
-        table["bic"] = problem.criterion(deviance, df + 1, np.log(problem.nobs))
-        return pd.DataFrame(table)
+        aic, bic = (problem.criterion(deviance, df + 1, k) for k in (2, np.log(problem.nobs)))
+        return pd.DataFrame(table).assign(aic=aic, bic=bic)
 
     def _refit(self, penalty: float) -> "LassoPath":
         return fit_lasso(self.problem, self.alpha, penalty)

@@ -1,7 +1,7 @@
 """Cross-validation for the lasso, ridge and the elastic net, once or repeated."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,9 @@ import pandas as pd
 from labkit.data.random import RStream
 from labkit.display import progress
 from labkit.errors import LabkitError, require_count
+from labkit.models.families import Array
 from labkit.models.problem import Problem
+from labkit.selection.calls import user_call
 from labkit.selection.penalised.cross_validation import CrossValidation, validate
 from labkit.selection.penalised.folds import assign_folds
 from labkit.selection.penalised.lasso import lasso_path, prepare_lasso, read_lambdas
@@ -19,6 +21,7 @@ from labkit.selection.penalised.paths import PENALTIES, Path, fit_paths
 BATCH_CELLS = 60_000_000  # about 500 MB for the folds that are solved together
 
 
+@user_call
 def cv_lasso(
     formula: str,
     data: pd.DataFrame,
@@ -49,9 +52,10 @@ def cv_lasso(
     """
     problem = prepare_lasso(formula, data, family, alpha, weights, event)
     labels = assign_folds(problem, folds, measure, RStream(seed))
-    return next(_validations(problem, alpha, read_lambdas(lambdas), [labels], measure))
+    return _validate(problem, alpha, read_lambdas(lambdas), labels, measure)
 
 
+@user_call
 def repeat_cv_lasso(
     formula: str,
     data: pd.DataFrame,
@@ -87,7 +91,7 @@ def repeat_cv_lasso(
     for count in counts:
         stream = RStream(seed)
         splits += [assign_folds(problem, count, measure, stream) for _ in range(repeats)]
-    runs = _validations(problem, alpha, read_lambdas(lambdas), splits, measure)
+    runs = (_validate(problem, alpha, read_lambdas(lambdas), each, measure) for each in splits)
     chosen = pd.concat([run.choices for run in progress(runs, "Repeats", len(splits))])
     table = {"folds": np.repeat(counts, repeats), "repeat": np.arange(len(splits)) % repeats + 1}
     for column in "lambda", "nonzero", "error":
@@ -96,38 +100,26 @@ def repeat_cv_lasso(
     return pd.DataFrame(table)
 
 
-def _validations(
-    problem: Problem,
-    alpha: float,
-    lambdas: np.ndarray | None,
-    splits: list[pd.Categorical],
-    measure: str,
-) -> Iterator[CrossValidation]:
-    """A cross-validation for each way of splitting the rows. They share one path on all rows."""
-    paths = fold_paths(problem, alpha, lambdas, splits)
+def _validate(
+    problem: Problem, alpha: float, lambdas: Array | None, labels: pd.Categorical, measure: str
+) -> CrossValidation:
+    """Fit the path on all rows, then without each fold in turn, a batch of them at a time."""
+    (n, p), x = problem.design.x.shape, problem.design.x
+    cells = 4 * n + 3 * p * min(n, p) + p * (PENALTIES if lambdas is None else len(lambdas))
+    size = np.clip(BATCH_CELLS // cells, 1, 32)
+    left_out = np.arange(-1, len(labels.categories))[:, None]  # no row is in fold -1
+    batches = np.split(left_out, range(size, len(left_out), size))
+    weights = (np.where(labels.codes == batch, 0, problem.weights) for batch in batches)
+    paths = chain.from_iterable(fit_paths(problem, each, alpha, lambdas) for each in weights)
     path = lasso_path(problem, alpha, next(paths))
 
-    def predict(rows: np.ndarray) -> np.ndarray:
-        coef = interpolate(next(paths), path.lambdas)
-        return coef @ problem.design.x[rows].T + problem.offset[rows]
+    def predict(rows: Array) -> Array:
+        return interpolate(next(paths), path.lambdas) @ x[rows].T + problem.offset[rows]
 
-    return (validate(path, labels, measure, predict) for labels in splits)
-
-
-def fold_paths(
-    problem: Problem, alpha: float, lambdas: np.ndarray | None, splits: list[pd.Categorical]
-) -> Iterator[Path]:
-    """The path on all rows, then without each fold in turn, solved a batch at a time."""
-    n, p = problem.design.x.shape
-    cells = 4 * n + 3 * p * min(n, p) + p * (PENALTIES if lambdas is None else len(lambdas))
-    size = int(np.clip(BATCH_CELLS // cells, 1, 32))
-    kept = (labels.codes != fold for labels in splits for fold in range(len(labels.categories)))
-    weights = chain([problem.weights], (np.where(rows, problem.weights, 0) for rows in kept))
-    while batch := list(islice(weights, size)):
-        yield from fit_paths(problem, np.array(batch), alpha, lambdas)
+    return validate(path, labels, measure, predict)
 
 
-def interpolate(path: Path, wanted: np.ndarray) -> np.ndarray:
+def interpolate(path: Path, wanted: Array) -> Array:
     """A fold's coefficients at the whole data's penalties: linear between its own, as in glmnet."""
     penalties, coef = path
     position = np.interp(-wanted, -penalties, np.arange(len(penalties)))

@@ -3,11 +3,10 @@
 import numpy as np
 
 from labkit.display import progress
-from labkit.models.families import Array, Family
+from labkit.models.families import LINKS, Array, Family
 from labkit.models.problem import Problem
 from labkit.selection.penalised.loss import Loss, SquaredLoss
 from labkit.selection.penalised.solver import TOLERANCE, Solver
-from labkit.selection.threads import one_thread
 
 PENALTIES = 100
 FINEST = 1e-13  # the tolerance that rounding allows
@@ -69,7 +68,6 @@ def penalty_grid(largest: Array, wide: Array, lambdas: Array | None) -> Array:
     return np.union1d(lambdas, ladder[needed])[::-1, None] * np.ones(len(largest))
 
 
-@one_thread()
 def fit_paths(problem: Problem, weights: Array, alpha: float, lambdas: Array | None) -> list[Path]:
     """A path for each row of ``weights`` (k, n), on the data's own scale.
 
@@ -104,7 +102,8 @@ def descend(loss: Loss, alpha: float, lambdas: Array | None) -> list[Path]:
     y_size = np.sqrt(weights @ y**2)[:, None]
 
     coef, tolerance = np.zeros(scale.shape), np.full(scale.shape, np.inf)
-    coef[:, 0] = weights @ (loss.family.first_eta(y, np.ones(len(y))) - loss.offset)
+    first_mean = weights @ loss.family.first_mean(y, np.ones(len(y)))
+    coef[:, 0] = LINKS[loss.family.link].eta(first_mean) - weights @ loss.offset
     tolerance[:, :1] = FINEST * y_size
     coef = solver.minimise(coef, l1, l2, tolerance)
     null_deviance = np.maximum(loss.deviance(), np.finfo(float).tiny ** 0.5)
@@ -138,7 +137,6 @@ def descend(loss: Loss, alpha: float, lambdas: Array | None) -> list[Path]:
     return [(lambdas, path) for path in coefs[np.isin(grid[:, 0], lambdas)].swapaxes(0, 1)]
 
 
-@one_thread()
 def effective_df(problem: Problem, coefs: Array, ridges: Array) -> Array:
     """Each model's degrees of freedom: the trace of the hat matrix of its nonzero columns."""
     x, family = problem.design.x, problem.family

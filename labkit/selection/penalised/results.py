@@ -12,13 +12,15 @@ import pandas as pd
 from labkit.display import Report, Reported, number
 from labkit.errors import LabkitError, listing, require_choice
 from labkit.models.problem import Problem
+from labkit.selection.calls import user_call
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result(Reported):
-    """What the scores ask of anything that predicts, besides its ``predict``."""
+class Penalised(Reported):
+    """What a path, a single model and a cross-validation have in common."""
 
     problem: Problem
+    method: str  # its name in the heading, such as "Ridge"
 
     @property
     def formula(self) -> str:
@@ -27,13 +29,6 @@ class Result(Reported):
     @property
     def event(self) -> Any:
         return self.problem.event
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Penalised(Result):
-    """What a path and a single model have in common."""
-
-    method: str  # its name in the heading, such as "Ridge"
 
     @property
     def heading(self) -> str:
@@ -52,6 +47,7 @@ class LassoFit(Penalised):
     penalty: float
     coef: pd.Series
 
+    @user_call
     def predict(self, new: pd.DataFrame | None = None, scale: str = "response") -> pd.Series:
         """Predictions on ``new``'s index, on the ``"response"`` or the ``"link"`` scale."""
         require_choice("scale", scale, ("response", "link"))
@@ -96,6 +92,7 @@ class PenalisedPath(Penalised):
         """How many coefficients each penalty leaves, apart from the intercept."""
         return np.count_nonzero(self.estimates[:, 1:], axis=1)
 
+    @user_call
     def at(self, penalty: float) -> LassoFit:
         """The model at any penalty. One that is not on the path is fitted, not interpolated."""
         if not isinstance(penalty, Real):
@@ -112,6 +109,7 @@ class PenalisedPath(Penalised):
     def _model(self, penalty: float, coef: pd.Series) -> LassoFit:
         return LassoFit(self.problem, self.method, penalty, coef)
 
+    @user_call
     def predict(
         self, new: pd.DataFrame | None = None, scale: str = "response", *, penalty: Any = None
     ) -> pd.Series:

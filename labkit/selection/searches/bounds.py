@@ -10,7 +10,7 @@ u'Mu >= 2 u'Mv - v'Mv. Putting that in, and maximising over u, the cost is at le
     sum over D of (b + Mv)^2 / L  -  v'Mv.
 
 This is a sum over terms, so one sort finds the cheapest d of them. Every v gives a true bound:
-v = 0 gives a quick one, and ``cannot_afford`` looks for better.
+v = 0 gives a quick one, and ``exceeds_budget`` looks for better.
 """
 
 import numpy as np
@@ -33,7 +33,7 @@ def running(start: Array, changes: Array) -> Array:
     return np.column_stack([start, changes]).cumsum(axis=1)
 
 
-def cannot_afford(
+def exceeds_budget(
     coef: Array, inverse: Array, largest: float, widths: Array, drops: Array, budget: Array
 ) -> Array:
     """For each of N models, whether any ``drops`` terms prove to cost over its ``budget``.
@@ -41,10 +41,10 @@ def cannot_afford(
     ``coef`` is b (N, m), ``inverse`` is A (N, m, m), and ``largest`` is L.
     """
     unsettled = np.arange(len(coef))
-    too_dear = np.zeros(len(coef), bool)
+    exceeds = np.zeros(len(coef), bool)
     v = coef * (drops / len(widths) / largest)[:, None]
     for step in range(ROUNDS):
-        shift = largest * v - np.matvec(inverse, v)
+        shift = largest * v - (inverse @ v[..., None])[..., 0]
         moved = coef + shift
         costs = by_term(moved**2, widths)
         ordered, rows = np.sort(costs), np.arange(len(costs))
@@ -52,8 +52,8 @@ def cannot_afford(
         # The bound rises as v moves towards the u of the terms that now look cheapest.
         cheapest = np.repeat(costs <= ordered[rows, drops - 1, None], widths, axis=1)
         v += (cheapest * moved / largest - v) / (step + 2)
-        too_dear[unsettled] = bound > budget
+        exceeds[unsettled] = bound > budget
         left = (WITHIN_REACH * budget < bound) & (bound <= budget)
         state = unsettled, coef, inverse, drops, budget, v
         unsettled, coef, inverse, drops, budget, v = (each[left] for each in state)
-    return too_dear
+    return exceeds

@@ -1,17 +1,16 @@
 """One step of a stepwise search: what each single addition or deletion would do."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
+from labkit.display import progress
 from labkit.errors import LabkitError
-from labkit.formula.terms import Formula
 from labkit.models.families import Array
-from labkit.selection.searches.candidates import Candidates, Model
-from labkit.selection.searches.scope import Scope, has_fixed_coding
+from labkit.models.significance import deviance_test
+from labkit.selection.searches.candidates import Candidates, Solved
+from labkit.selection.searches.scope import Scope
 
 
 @dataclass(frozen=True)
@@ -20,115 +19,91 @@ class Moves:
 
     scope: Scope
     model: list[int]
-    dispersion: float
-    value: float  # the model's criterion, on the scale of R's extractAIC
-    penalty: float
     terms: Array  # the term that each neighbour drops or adds
     deviance: Array
     rank: Array
+    misfit: Array  # minus twice the log-likelihood, less the model's own
+    criterion: Array  # on the scale of R's extractAIC
 
-    @property
-    def misfit(self) -> Array:
-        """Minus twice each log-likelihood, less the model's own."""
-        problem = self.scope.problem
-        if problem.family.name == "gaussian":
-            return problem.nobs * np.log(self.deviance / self.deviance[0])
-        return (self.deviance - self.deviance[0]) / self.dispersion
+    def label(self, row: int) -> str:
+        """The move in this row, such as ``"- a"``."""
+        if (term := self.terms[row]) in self.model:
+            return "- " + self.scope.formula(self.model).labels[self.model.index(term)]
+        return "+ " + ":".join(self.scope.terms[term]) if row else "<none>"
 
-    @property
-    def criterion(self) -> Array:
-        return self.value + self.misfit + self.penalty * (self.rank - self.rank[0])
-
-    @property
-    def is_drop(self) -> Array:
-        return np.isin(self.terms, self.model)
-
-    @cached_property
-    def formula(self) -> Formula:
-        return self.scope.formula(self.model)
-
-    def label(self, row: int, signed: bool = True) -> str:
-        if row == 0:
-            return "<none>"
-        term = self.terms[row]
-        if term in self.model:
-            return "- " * signed + self.formula.labels[self.model.index(term)]
-        return "+ " * signed + ":".join(self.scope.terms[term])
-
-    def table(self, name: str, test: str | None = None, signed: bool = True) -> pd.DataFrame:
+    def table(self, name: str, test: str | None = None) -> pd.DataFrame:
         """R's table, with the criterion in the column ``name``."""
         problem = self.scope.problem
-        df = np.abs(self.rank - self.rank[0]).astype(float)
-        df[0] = np.nan
+        df = np.append(np.nan, np.abs(self.rank[1:] - self.rank[0]))
         change = np.abs(self.deviance - self.deviance[0]) * np.sign(df)
         columns = {"df": df, "deviance": self.deviance}
         if problem.kind.sums_of_squares:
             columns = {"df": df, "sum_sq": change, "rss": self.deviance}
         columns[name] = self.criterion
-        df = np.where(df > 0, df, np.nan)
+        gain, variance, left = np.abs(self.misfit), 1.0, np.inf
         if test == "F":  # the larger model of each pair estimates the variance
-            left = problem.nobs - np.maximum(self.rank, self.rank[0])
+            gain, left = change, problem.nobs - np.maximum(self.rank, self.rank[0])
             variance = np.minimum(self.deviance, self.deviance[0]) / np.where(left, left, np.nan)
-            columns["statistic"] = change / df / variance
-            columns["p_value"] = special.fdtrc(df, left, columns["statistic"])
-        elif test == "chisq":
-            columns["statistic"] = np.abs(self.misfit) * np.sign(df)
-            columns["p_value"] = special.chdtrc(df, columns["statistic"])
-        labels = [self.label(row, signed) for row in range(len(df))]
-        return pd.DataFrame(columns, index=pd.Index(labels, name="term"))
+        if test:
+            columns["statistic"], columns["p_value"] = deviance_test(gain, df, variance, left, test)
+        return pd.DataFrame(columns, pd.Index(map(self.label, range(len(df))), name="term"))
 
 
-class Explorer:
-    """Finds the moves from any model in a scope. A model is a list of its terms' positions."""
+def find_moves(
+    scope: Scope, model: list[int], drops: list[int], adds: list[int], penalty: float
+) -> Moves:
+    """Score the moves from a model, which is a list of its terms' positions in the scope."""
+    problem, terms = scope.problem, np.array([-1, *drops, *adds])
+    if problem.kind.by_irls:
+        deviance, rank, dispersion = _score_columns(scope, model, drops, adds)
+        own = problem.criterion(deviance[0], 0, 2)
+    else:
+        models = [model, *(scope.after(model, term) for term in terms[1:])]
+        problems = (problem.with_formula(scope.formula(each)) for each in models)
+        fits = map(problem.kind.estimate, progress(problems, "Models fitted", len(models)))
+        deviance, rank = map(np.array, zip(*((-2 * fit.loglik, fit.rank) for fit in fits)))
+        own, dispersion = deviance[0], 1.0
+    if problem.is_saturated(rank[0]):
+        raise LabkitError(
+            f"The model has as many coefficients as its {problem.nobs:,} rows, so it fits "
+            "them exactly. Start from a small model and go forward, or use lk.lasso."
+        )
+    if problem.kind.sums_of_squares:
+        own = problem.nobs * np.log(deviance[0] / problem.nobs)
+    if problem.family.variance_power == 0:  # a constant variance, which each model estimates anew
+        misfit = problem.nobs * np.log(deviance / deviance[0])
+    else:
+        misfit = (deviance - deviance[0]) / dispersion
+    return Moves(scope, model, terms, deviance, rank, misfit, own + misfit + penalty * rank)
 
-    def __init__(self, scope: Scope, penalty: float) -> None:
-        self.scope, self.penalty = scope, penalty
-        design = scope.problem.design
-        ends = scope.terms, scope.given.terms
-        is_fixed = all(has_fixed_coding(design, terms) for terms in ends)
-        self.shared = Candidates(scope.problem) if is_fixed else None
-        self.latest: Model | None = None
 
-    def moves(self, model: list[int], drops: list[int], adds: list[int]) -> Moves:
-        candidates, solved, place = self._solve(model, [])
-        at_hand = drops + adds if self.shared else drops
-        scores = [([solved.deviance], [solved.rank]), candidates.neighbours(solved, place[at_hand])]
-        if adds and not self.shared:
-            wider, within, place = self._solve(model, adds)
-            if within.rank == solved.rank:
-                scores.append(wider.neighbours(within, place[adds]))
-            else:  # the new terms have recoded the old, so R would score the wrong models
-                own = (self._solve([*model, term], [])[1] for term in adds)
-                scores += [([each.deviance], [each.rank]) for each in own]
-        deviance, rank = map(np.concatenate, zip(*scores))
-        terms = np.array([-1, *drops, *adds])
-        dispersion, value = self._measure(solved)
-        return Moves(self.scope, model, dispersion, value, self.penalty, terms, deviance, rank)
+def _score_columns(
+    scope: Scope, model: list[int], drops: list[int], adds: list[int]
+) -> tuple[Array, Array, float]:
+    """The deviance and rank of a linear model or GLM and of its neighbours, and its dispersion."""
+    candidates, solved, place = _solve(scope, model, [])
+    if scope.is_coding_fixed:
+        scores = [candidates.neighbours(solved, place[drops + adds])]
+    else:
+        scores = [candidates.neighbours(solved, place[drops])]
+        wider, within, place = _solve(scope, model, adds)
+        if within.rank == solved.rank:
+            scores.append(wider.neighbours(within, place[adds]))
+        else:  # the new terms have recoded the old, so R would score the wrong models
+            own = (_solve(scope, [*model, term], [])[1] for term in adds)
+            scores += [(np.array(each.deviance), np.array(each.rank)) for each in own]
+    deviance, rank = map(np.hstack, zip((solved.deviance, solved.rank), *scores))
+    fit = scope.problem.kind(scope.problem, solved.solution)
+    return deviance, rank, 1.0 if scope.problem.family.is_linear else fit.dispersion
 
-    def _solve(self, model: list[int], adds: list[int]) -> tuple[Candidates, Model, Array]:
-        """The design that scores these moves, the model in it, and where it has each term."""
-        terms, problem = self.scope.terms, self.scope.problem
-        place = np.arange(len(terms))
-        if self.shared:
-            self.latest = self.shared.solve(np.isin(place, model), self.latest)
-            return self.shared, self.latest, place
-        # The coding depends on which terms are in. As R does, code just those now in play.
-        in_play = sorted(model + adds, key=lambda term: len(terms[term]))
-        place[in_play] = range(len(in_play))
-        candidates = Candidates(problem.with_formula(self.scope.formula(in_play)))
-        return candidates, candidates.solve(np.isin(in_play, model)), place
 
-    def _measure(self, model: Model) -> tuple[float, float]:
-        """A model's dispersion, where that scales its deviance, and its criterion."""
-        problem, family = self.scope.problem, self.scope.problem.family
-        if problem.is_saturated(model.rank):
-            raise LabkitError(
-                f"The model has as many coefficients as its {problem.nobs:,} rows, so it fits "
-                "them exactly. Start from a small model and go forward, or use lk.lasso."
-            )
-        if problem.kind.sums_of_squares:
-            misfit = problem.nobs * np.log(model.deviance / problem.nobs)
-        else:
-            misfit = 2 * family.has_dispersion - 2 * problem.loglik(model.deviance)
-        dispersion = 1.0 if family.is_linear else problem.kind(problem, model.solution).dispersion
-        return dispersion, misfit + self.penalty * model.rank
+def _solve(scope: Scope, model: list[int], adds: list[int]) -> tuple[Candidates, Solved, Array]:
+    """The design that scores these moves, the model in it, and where it has each term."""
+    place = np.arange(len(scope.terms))
+    if scope.is_coding_fixed:
+        return scope.candidates, scope.candidates.solve(np.isin(place, model)), place
+    # The coding depends on which terms are in. As R does, code just those now in play.
+    in_play = sorted(model + adds, key=lambda term: len(scope.terms[term]))
+    place[in_play] = range(len(in_play))
+    candidates = Candidates(scope.problem.with_formula(scope.formula(in_play)))
+    return candidates, candidates.solve(np.isin(in_play, model)), place

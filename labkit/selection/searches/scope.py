@@ -1,6 +1,6 @@
 """Which models a search may visit, on which rows, and what each coefficient costs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 
 from labkit.errors import LabkitError, listing, require_choice, warn
-from labkit.formula.design import Design
-from labkit.formula.syntax import replace_dots
-from labkit.formula.terms import Formula, Term, parse
-from labkit.models.fit import Fit, require_fit, require_ml
+from labkit.formula.terms import Formula, Term, parse, update
+from labkit.models.fit import Fit, require_ml
 from labkit.models.fitting import fit_problem, restate
-from labkit.models.glm import GlmFit
 from labkit.models.problem import Problem
+from labkit.selection.searches.candidates import Candidates
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,28 @@ class Scope:
 
     @cached_property
     def margins(self) -> dict[int, set[int]]:
-        return find_margins(self.terms)
+        """For each interaction, the positions of the other terms that it contains."""
+        sets = [set(term) for term in self.terms]
+        products = ((position, term) for position, term in enumerate(sets) if len(term) > 1)
+        return {at: {k for k, inner in enumerate(sets) if inner < term} for at, term in products}
+
+    @cached_property
+    def is_coding_fixed(self) -> bool:
+        """Whether the largest model's columns serve every model."""
+        return all(map(self._keeps_columns, (self.terms, self.given.terms)))
+
+    def _keeps_columns(self, terms: tuple[Term, ...]) -> bool:
+        """Whether each term has the same columns in all the smaller models that have it."""
+        factors = {name for name, coding in self.problem.design.codings.items() if coding.levels}
+        with_factor = [frozenset(term) for term in terms if not factors.isdisjoint(term)]
+        if len(with_factor) > 1 and not self.given.intercept:
+            return False  # the first factor takes the intercept's place
+        present = {frozenset(), *map(frozenset, terms)}
+        return all(term - {name} in present for term in with_factor for name in term & factors)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        return Candidates(self.problem)
 
     def droppable(self, model: list[int]) -> list[int]:
         """A term stays for as long as an interaction contains it."""
@@ -51,58 +70,45 @@ class Scope:
         spelt = dict(zip(self.start, self.given.terms))
         return self.given.with_terms(spelt.get(term, self.terms[term]) for term in model)
 
-    def on_rows(self, rows: np.ndarray) -> "Scope":
-        """The same scope on a sample of its rows. Factors keep their levels and coding."""
-        old = self.problem
-        values = {name: value[rows] for name, value in old.design.values.items()}
-        design = replace(old.design, rows=old.design.rows[rows], values=values)
-        trials = None if old.trials is None else old.trials[rows]
-        new = replace(old, design=design, y=old.y[rows], weights=old.weights[rows], trials=trials)
-        return replace(self, problem=new)
+    def after(self, model: list[int], term: int) -> list[int]:
+        """The model with this term dropped if it is in, and otherwise added."""
+        changed = [other for other in model if other != term] if term in model else [*model, term]
+        return sorted(changed, key=lambda other: len(self.terms[other]))
 
+    def require_likelihood(self) -> None:
+        if not (family := self.problem.family).has_likelihood:
+            raise LabkitError(
+                f"The {family.name} family has no likelihood, so no AIC or BIC to select by. "
+                "Use a family that has one, or test the terms with lk.drop1."
+            )
 
-def find_margins(terms: tuple[Term, ...]) -> dict[int, set[int]]:
-    """For each interaction, the positions of the other terms that it contains."""
-    led_by: dict[str, list[int]] = {}
-    for position, term in enumerate(terms):
-        led_by.setdefault(term[0], []).append(position)
-    sets = [set(term) for term in terms]
-    return {
-        position: {k for name in term for k in led_by.get(name, ()) if sets[k] < sets[position]}
-        for position, term in enumerate(terms)
-        if len(term) > 1
-    }
-
-
-def has_fixed_coding(design: Design, terms: tuple[Term, ...]) -> bool:
-    """Whether each term keeps the same columns in all the smaller models that have it."""
-    factors = {name for name, coding in design.codings.items() if coding.levels}
-    with_factor = [frozenset(term) for term in terms if not factors.isdisjoint(term)]
-    if len(with_factor) > 1 and not design.formula.intercept:
-        return False  # the first factor takes the intercept's place
-    present = {frozenset(), *map(frozenset, terms)}
-    return all(term - {name} in present for term in with_factor for name in term & factors)
+    def fit(self, model: list[int]) -> Fit:
+        """Fit the chosen model on the search's rows, and say so if it could have had more."""
+        problem = self.problem
+        fit = fit_problem(problem.with_formula(self.formula(model)))
+        if problem.n_missing and (own := len(restate(fit).y)) > len(problem.y):
+            warn(
+                f"Missing values: the chosen model is fitted to the {len(problem.y):,} rows on "
+                f"which all were compared; lk.refit would use {own:,}.{_name_gaps(problem, fit)}"
+            )
+        return fit
 
 
 def read_scope(fit: Fit, scope: Any, may_add: bool = True) -> Scope:
     """Read an upper model, or a pair (lower, upper), and fix the rows for all that lies between."""
-    require_fit(fit, GlmFit)
     require_ml(fit)
     is_pair = isinstance(scope, tuple) and len(scope) == 2
     lower, upper = scope if is_pair else (None, scope)
-    problem, start = fit.problem, fit.problem.design.formula
+    start = fit.problem.design.formula
     offered = read_terms(fit.problem, upper, is_upper=True) if upper is not None else ()
     largest = start.with_terms((*offered, *start.terms) if may_add else start.terms)
-    if problem.design.codings.keys() >= set(largest.variables):
-        problem = problem.with_formula(largest)
-    else:
-        problem = restate(fit, largest)
-        if not np.array_equal(problem.design.rows, fit.problem.design.rows):
-            warn(
-                f"Missing values: every model is fitted to the {len(problem.y):,} rows that are "
-                f"complete for the whole scope, not the fit's {len(fit.problem.y):,}."
-                + _name_gaps(problem, start)
-            )
+    is_known = fit.problem.design.codings.keys() >= set(largest.variables)
+    problem = fit.problem.with_formula(largest) if is_known else restate(fit, largest)
+    if len(problem.y) < (own := len(fit.problem.y)):
+        warn(
+            f"Missing values: every model is fitted to the {len(problem.y):,} rows that are "
+            f"complete for the whole scope, not the fit's {own:,}.{_name_gaps(problem, fit)}"
+        )
     staying = read_terms(fit.problem, lower) if lower is not None else ()
     locate(staying, start.terms, "The lower scope")
     return Scope(problem, start, locate(start.terms, largest.terms), locate(staying, largest.terms))
@@ -118,20 +124,16 @@ def read_terms(problem: Problem, scope: Any, is_upper: bool = False) -> tuple[Te
             "To keep some terms in, pass a pair of them: scope=(lower, upper)."
         )
     present, columns = problem.design.formula, problem.data.columns
-    left, _, right = scope.partition("~") if "~" in scope else ("", "", scope)
-    is_named = left.strip() not in ("", ".")
-    left = left if is_named else present.response
-    dot = f"({' + '.join(present.labels) or '1'})"
-    written = replace_dots(right, dot)
-    formula = parse(f"{left} ~ {written}", columns)
+    formula = update(present, scope, columns)
     if formula.response != present.response:
         raise LabkitError(
             f"The scope's response is {formula.response} but the fit's is {present.response}. "
             "Make them the same."
         )
     adds_nothing = set(map(frozenset, formula.terms)) <= set(map(frozenset, present.terms))
-    if is_upper and written != right and adds_nothing and (is_named or not present.terms):
-        formula = parse(f"{left} ~ {right}", columns)  # the dot can only mean all other columns
+    left, _, right = scope.rpartition("~")
+    if is_upper and adds_nothing and (left.strip(" .") or not present.terms):
+        formula = parse(f"{present.response} ~ {right}", columns)  # a dot is then all the columns
     return formula.terms
 
 
@@ -156,26 +158,7 @@ def read_criterion(criterion: Any, n: int) -> tuple[str, float]:
     return name, 2.0 if name == "aic" else float(np.log(n))
 
 
-def require_likelihood(problem: Problem) -> None:
-    if not (family := problem.family).has_likelihood:
-        raise LabkitError(
-            f"The {family.name} family has no likelihood, so no AIC or BIC to select by. "
-            f"Use family={family.name.removeprefix('quasi')!r}, or test the terms with lk.drop1."
-        )
-
-
-def fit_chosen(problem: Problem, formula: Formula) -> Fit:
-    """Fit the chosen model on the search's rows, and say so if it could have had more."""
-    fit = fit_problem(problem.with_formula(formula))
-    if problem.n_missing and (own := len(restate(fit).y)) > len(problem.y):
-        warn(
-            f"Missing values: the chosen model is fitted to the {len(problem.y):,} rows on which "
-            f"all were compared; lk.refit would use {own:,}." + _name_gaps(problem, formula)
-        )
-    return fit
-
-
-def _name_gaps(problem: Problem, formula: Formula) -> str:
-    """Which columns outside this formula have missing values."""
-    gaps = problem.gaps_outside(problem.with_formula(formula).design)
+def _name_gaps(problem: Problem, fit: Fit) -> str:
+    """Which columns outside this fit have missing values."""
+    gaps = problem.gaps_outside(fit.problem.design)
     return f" The gaps are in {listing(gaps)}." if gaps else ""

@@ -7,11 +7,12 @@ import pandas as pd
 from labkit.errors import LabkitError
 from labkit.models.fit import Fit
 from labkit.models.significance import read_test
-from labkit.selection.searches.moves import Explorer
+from labkit.selection.calls import user_call
+from labkit.selection.searches.moves import find_moves
 from labkit.selection.searches.scope import Scope, locate, read_criterion, read_scope, read_terms
-from labkit.selection.threads import one_thread
 
 
+@user_call
 def add1(
     fit: Fit, scope: Any, *, test: str | None = None, criterion: str | float = "aic"
 ) -> pd.DataFrame:
@@ -34,6 +35,7 @@ def add1(
     return _single_moves(bounds, [], adds, test, criterion)
 
 
+@user_call
 def drop1(
     fit: Fit, scope: Any = None, *, test: str | None = None, criterion: str | float = "aic"
 ) -> pd.DataFrame:
@@ -42,7 +44,9 @@ def drop1(
     Terms inside an interaction are left out, unless a ``scope`` such as ``"~ a + b"`` names the
     ones to try. The columns are ``df``, ``sum_sq`` and ``rss`` (for a GLM, ``deviance``), the
     ``criterion`` as in ``step``, and the ``statistic`` and ``p_value`` of the ``test``: ``"F"``,
-    the default where a dispersion is estimated, or ``"chisq"``, the likelihood-ratio test.
+    the default where a dispersion is estimated, or the likelihood-ratio test: ``"chisq"``, or
+    R's ``"Chisq"`` or ``"LRT"``. A multinomial, ordinal or negative binomial model is fitted
+    afresh for each row, and its ``deviance`` is minus twice the log-likelihood.
 
     >>> import labkit as lk
     >>> lk.drop1(lk.glm("am ~ wt + hp", lk.load("mtcars"), family="binomial")).round(3)
@@ -59,11 +63,10 @@ def drop1(
     return _single_moves(bounds, drops, [], test, criterion)
 
 
-@one_thread()
 def _single_moves(
     scope: Scope, drops: list[int], adds: list[int], test: str | None, criterion: str | float
 ) -> pd.DataFrame:
     test = read_test(test, scope.problem.family.has_dispersion)
     name, penalty = read_criterion(criterion, scope.problem.nobs)
-    moves = Explorer(scope, penalty).moves(scope.start, drops, adds)
-    return moves.table(name, test, signed=False)
+    table = find_moves(scope, scope.start, drops, adds, penalty).table(name, test)
+    return table.rename(lambda move: move.lstrip("+- "))

@@ -1,7 +1,7 @@
 """Stepwise selection: add or drop one term at a time, for as long as the criterion falls."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,16 +11,11 @@ import pandas as pd
 from labkit.data.random import RStream
 from labkit.display import Report, Reported, number, progress
 from labkit.errors import LabkitError, require_choice, require_count, warn
-from labkit.models.fit import Fit, require_fit
-from labkit.selection.searches.moves import Explorer, Moves
-from labkit.selection.searches.scope import (
-    Scope,
-    fit_chosen,
-    read_criterion,
-    read_scope,
-    require_likelihood,
-)
-from labkit.selection.threads import one_thread
+from labkit.models.fit import Fit
+from labkit.models.problem import pose
+from labkit.selection.calls import user_call
+from labkit.selection.searches.moves import Moves, find_moves
+from labkit.selection.searches.scope import Scope, read_criterion, read_scope
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,9 +34,9 @@ class Search(Reported):
         columns = {
             "move": ["", *(moves.label(row) for moves, row in self.path[:-1])],
             "df": np.abs(np.diff(rank, prepend=np.nan)),
-            "df_residual": self.fit.nobs - rank,
+            "df_residual": self.fit.df_residual + self.fit.rank - rank,
             "deviance": [moves.deviance[0] for moves in visited],
-            self.criterion: [moves.value for moves in visited],
+            self.criterion: [moves.criterion[0] for moves in visited],
         }
         return pd.DataFrame(columns).rename_axis("step")
 
@@ -49,14 +44,16 @@ class Search(Reported):
     def tables(self) -> list[pd.DataFrame]:
         """For each row of ``steps``, the moves on offer from there, best first."""
         tables = (moves.table(self.criterion) for moves, _ in self.path)
-        return [table.sort_values(self.criterion, key=_rounded, kind="stable") for table in tables]
+        # Rounding error must not decide the order of ties.
+        return [each.iloc[np.lexsort([each[self.criterion].round(6)])] for each in tables]
 
     def trace(self) -> Report:
         """Every step's table of candidates, as R prints them."""
         blocks: list[str | pd.DataFrame] = []
         for k, ((moves, _), table) in enumerate(zip(self.path, self.tables)):
             title = f"Step {k}" if k else "Start"
-            blocks += [f"{title}: {self.criterion} = {moves.value:.2f}\n{moves.formula}"]
+            formula = moves.scope.formula(moves.model)
+            blocks += [f"{title}: {self.criterion} = {moves.criterion[0]:.2f}\n{formula}"]
             blocks += [self._shown(table).rename_axis(None)]
         return Report(*blocks)
 
@@ -64,7 +61,7 @@ class Search(Reported):
         """The moves, and the model that they led to."""
         steps = self._shown(self.steps).replace({"move": {"": "(start)"}})
         return Report(
-            f"Stepwise search from {self.path[0][0].formula}",
+            f"Stepwise search from {self.path[0][0].scope.given}",
             steps.set_index("move").rename_axis(None),
             f"Chosen {self.fit.heading}",
         )
@@ -75,7 +72,7 @@ class Search(Reported):
         return shown.assign(**{self.criterion: table[self.criterion].map("{:.2f}".format)})
 
 
-@one_thread()
+@user_call
 def step(
     fit: Fit,
     direction: str = "both",
@@ -84,12 +81,12 @@ def step(
     *,
     max_steps: int | None = None,
 ) -> Search:
-    """Choose terms one at a time, starting from an ``lm`` or ``glm``, as R's ``step`` does.
+    """Choose terms one at a time, starting from a fit, as R's ``step`` does.
 
     ``direction`` is ``"both"``, ``"backward"`` or ``"forward"``. ``scope`` is the largest model
     allowed, as a formula or a fit, or a pair ``(lower, upper)`` whose first holds the terms that
     must stay. In it a dot stands for the fit's terms (``"~ .^2"``), and ``"y ~ ."`` offers every
-    column. ``criterion`` is ``"aic"``, ``"bic"`` or the penalty for each coefficient.
+    column. ``criterion`` is ``"aic"``, ``"bic"`` or the penalty for each coefficient (R's ``k``).
 
     The result has the chosen ``fit``, the ``steps`` that led to it, and the candidates at each
     as ``tables``, which ``trace()`` prints. All models are fitted to the same rows.
@@ -116,16 +113,15 @@ def step(
             "The search went on until the rows ran out, so the model mostly fits noise. "
             "With this many candidates, use a larger penalty, max_steps or lk.cv_lasso."
         )
-    return Search(fit_chosen(bounds.problem, last.formula), name, path)
+    return Search(bounds.fit(last.model), name, path)
 
 
 def _search_scope(fit: Fit, direction: str, scope: Any) -> Scope:
-    require_fit(fit)
-    if isinstance(direction, Fit | tuple):
+    if isinstance(direction, Fit | tuple) or "~" in str(direction):
         raise LabkitError("The second argument is the direction. Pass the largest model as scope=.")
     require_choice("direction", direction, ("both", "backward", "forward"))
     bounds = read_scope(fit, scope, may_add=direction != "backward")
-    require_likelihood(bounds.problem)
+    bounds.require_likelihood()
     if direction == "forward" and not bounds.addable(bounds.start):
         raise LabkitError(
             "A forward search has nothing to add. Start from a small model, and give the largest "
@@ -138,40 +134,34 @@ def _walk(
     scope: Scope, direction: str, penalty: float, max_steps: int | None = None
 ) -> Iterator[tuple[Moves, int]]:
     """Each model on the way, with the row of the move that is made from it: 0 for none."""
-    explorer = Explorer(scope, penalty)
 
     def explore(model: list[int]) -> Moves:
         drops = [] if direction == "forward" else scope.droppable(model)
-        return explorer.moves(model, drops, [] if direction == "backward" else scope.addable(model))
+        adds = [] if direction == "backward" else scope.addable(model)
+        return find_moves(scope, model, drops, adds, penalty)
 
     here, seen = explore(scope.start), [set(scope.start)]
     while len(seen) - 1 != max_steps and (row := _best_move(here)):
-        term = int(here.terms[row])
-        model = [t for t in here.model if t != term] if term in here.model else [*here.model, term]
-        there = explore(sorted(model, key=lambda t: len(scope.terms[t])))
-        if set(model) in seen or there.value >= here.value + 1e-7:
+        there = explore(scope.after(here.model, int(here.terms[row])))
+        if set(there.model) in seen or there.criterion[0] >= here.criterion[0] + 1e-7:
             break  # a recoded factor or a new dispersion undid the gain that the table promised
         yield here, row
         here = there
-        seen.append(set(model))
+        seen.append(set(here.model))
     yield here, 0
 
 
 def _best_move(moves: Moves) -> int:
     """Drop the last term that adds no column; or else take the first lowest criterion."""
     no_change = (moves.rank == moves.rank[0]) & (moves.terms >= 0)
-    if (redundant := np.flatnonzero(no_change & moves.is_drop)).size:
+    if len(redundant := np.flatnonzero(no_change & np.isin(moves.terms, moves.model))):
         return int(redundant[-1])
     is_saturated = moves.scope.problem.is_saturated(moves.rank)
     criterion = np.where(no_change | is_saturated, np.inf, moves.criterion)
-    return int(np.argmax(criterion <= criterion.min() + 1e-7))
+    return int(np.argmax(criterion <= np.nanmin(criterion) + 1e-7))
 
 
-def _rounded(values: pd.Series) -> pd.Series:
-    return values.round(6)  # so that rounding error does not decide the order of ties
-
-
-@one_thread()
+@user_call
 def selection_frequencies(
     fit: Fit,
     direction: str = "both",
@@ -179,12 +169,13 @@ def selection_frequencies(
     criterion: str | float = "aic",
     *,
     repeats: int = 100,
-    seed: int = 1,
+    seed: int | None = 1,
 ) -> pd.DataFrame:
     """How often ``step``, with these arguments, keeps each term in ``repeats`` bootstrap samples.
 
     The table has a row per term, commonest first: its ``frequency`` from 0 to 1, and whether it
-    is ``selected`` on the data themselves.
+    is ``selected`` on the data themselves. A sample that cannot be fitted, as when a factor is
+    left with one level, is left out with a warning.
 
     >>> import labkit as lk
     >>> fit = lk.lm("mpg ~ wt + hp + drat", lk.load("mtcars"))
@@ -193,17 +184,33 @@ def selection_frequencies(
     """
     require_count("repeats", repeats)
     bounds, stream = _search_scope(fit, direction, scope), RStream(seed)
-    problem, positions = bounds.problem, np.arange(len(bounds.terms))
-    _, penalty = read_criterion(criterion, problem.nobs)
+    _, penalty = read_criterion(criterion, bounds.problem.nobs)
 
-    def chosen(rows: np.ndarray) -> np.ndarray:
-        *_, (last, _) = _walk(bounds.on_rows(rows), direction, penalty)
-        return np.isin(positions, last.model)
+    def chosen(sample: Scope) -> np.ndarray:
+        *_, (last, _) = _walk(sample, direction, penalty)
+        return np.isin(np.arange(len(bounds.terms)), last.model)
 
-    used = np.flatnonzero(problem.weights)
-    selected = chosen(used)
-    samples = (used[stream.integers(len(used), len(used))] for _ in range(repeats))
-    counts = sum(map(chosen, progress(samples, "Bootstrap samples", repeats)))
-    terms = pd.Index(problem.design.formula.labels, name="term")
-    table = pd.DataFrame({"frequency": counts / repeats, "selected": selected}, terms)
+    selected, found, cause = chosen(bounds), [], None
+    for _ in progress(range(repeats), "Bootstrap samples"):
+        try:
+            found.append(chosen(_resample(bounds, stream)))
+        except LabkitError as error:
+            cause = error
+    if cause:
+        message = f"{repeats - len(found)} of the {repeats} samples could not be fitted: {cause}"
+        if not found:
+            raise LabkitError(message)
+        warn(f"{message} The frequencies are shares of the others.")
+    terms = pd.Index(bounds.problem.design.formula.labels, name="term")
+    table = pd.DataFrame({"frequency": np.mean(found, axis=0), "selected": selected}, terms)
     return table.sort_values("frequency", ascending=False, kind="stable")
+
+
+def _resample(scope: Scope, stream: RStream) -> Scope:
+    """The same scope on a bootstrap sample, in which each factor has only the levels drawn."""
+    old, design = scope.problem, scope.problem.design
+    used = design.rows[old.weights > 0]
+    rows = used[stream.integers(len(used), len(used))]
+    weights = old.given_weights[rows] if np.ndim(old.given_weights) else old.given_weights
+    new = pose(old.kind, design.formula, old.data.iloc[rows], old.family, weights, old.named_level)
+    return replace(scope, problem=new)

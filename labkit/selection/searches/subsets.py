@@ -16,19 +16,11 @@ from labkit.models.families import Array
 from labkit.models.fit import Fit
 from labkit.models.fitting import prepare
 from labkit.models.glm import require_solvable
-from labkit.models.problem import Problem
+from labkit.selection.calls import user_call
 from labkit.selection.searches.branching import Tree
-from labkit.selection.searches.candidates import Candidates, exact_fit_deviance
+from labkit.selection.searches.candidates import exact_fit_deviance
 from labkit.selection.searches.leaderboard import Leaderboard
-from labkit.selection.searches.scope import (
-    find_margins,
-    fit_chosen,
-    has_fixed_coding,
-    locate,
-    read_terms,
-    require_likelihood,
-)
-from labkit.selection.threads import one_thread
+from labkit.selection.searches.scope import Scope, locate, read_terms
 
 MAX_TERMS = 50
 MAX_REFITTED_TERMS = 25  # all of a GLM's terms, and the collinear ones of a linear model
@@ -39,61 +31,59 @@ MAX_SUBSETS = 200_000  # to fit one by one, and to list
 class Subsets(Reported):
     """What ``best_subsets`` found: its ``table``, and ``best`` to fit one of them."""
 
-    problem: Problem
+    scope: Scope
     board: Leaderboard
 
     @cached_property
     def _found(self) -> pd.DataFrame:
-        """The table's rows, with the empty model and any that only AIC or BIC prefers."""
-        problem, board, labels = self.problem, self.board, self.problem.design.formula.labels
+        """The table's rows, with the empty model and any that only a criterion prefers."""
+        problem, board, labels = self.scope.problem, self.board, self.scope.given.labels
         columns = {
             "size": board.members.sum(axis=1),
             "rank": board.place,
             "rss" if problem.kind.sums_of_squares else "deviance": board.deviance,
-            "aic": problem.criterion(board.deviance, board.rank, 2),
-            "bic": problem.criterion(board.deviance, board.rank, np.log(problem.nobs)),
+            **board.losses(board.deviance, board.rank),
             "terms": [" + ".join(compress(labels, row)) for row in board.members.tolist()],
         }
+        if "adj_r_squared" in columns:
+            columns["adj_r_squared"] = -columns["adj_r_squared"]
         return pd.DataFrame(columns)
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per subset: ``size``, ``rank``, ``rss``, ``aic``, ``bic`` and ``terms``."""
+        """A row per subset: ``size``, ``rank``, ``rss``, each criterion, and ``terms``."""
         listed = self.board.members.any(axis=1) & (self.board.place <= self.board.nbest)
         return self._found[listed].reset_index(drop=True)
 
     def winner(self, criterion: str = "bic") -> pd.Series:
-        """The figures of the subset with the lowest ``"aic"`` or ``"bic"`` of all."""
-        name = criterion.lower() if isinstance(criterion, str) else criterion
-        require_choice("criterion", name, ("aic", "bic"))
-        return self._found.loc[self._found[name].round(6).idxmin()]
+        """The figures of the best subset of all, by one of the table's criteria."""
+        name, board = str(criterion).lower(), self.board
+        losses = board.losses(board.deviance, board.rank)
+        require_choice("criterion", name, losses)
+        if np.isnan(losses[name]).any():
+            raise LabkitError("Cp needs more rows than the full model has columns. Use 'bic'.")
+        return self._found.iloc[losses[name].round(9).argmin()]
 
     def best(self, criterion: str = "bic", *, size: int | None = None) -> Fit:
-        """Fit the subset with the lowest ``"aic"`` or ``"bic"``, or the first of one ``size``."""
+        """Fit the best subset by one of the table's criteria, or the first of one ``size``."""
         row = self.winner(criterion).name
         if size is not None:
             require_choice("size", size, self._found["size"].unique().tolist())
             row = self._found["size"].searchsorted(size)
-        formula = self.problem.design.formula
-        terms = compress(formula.terms, self.board.members[row])
-        return fit_chosen(self.problem, formula.with_terms(terms))
+        return self.scope.fit(np.flatnonzero(self.board.members[row]).tolist())
 
     def summary(self) -> Report:
         """The first subset of each size, and the choices of AIC and BIC."""
-        problem, firsts = self.problem, self.table[self.table["rank"] == 1]
+        problem, firsts = self.scope.problem, self.table[self.table["rank"] == 1]
         width = firsts["terms"].str.len().max() if len(firsts) else 0
         shown = firsts.drop(columns="rank").assign(terms=firsts["terms"].str.ljust(width))
         shown[["aic", "bic"]] = shown[["aic", "bic"]].map("{:.2f}".format)
-        return Report(
-            f"Best subsets for {problem.design.formula.response}: {problem.rows_used}",
-            shown.set_index("size"),
-            "\n".join(
-                f"Lowest {name}: {self.winner(name)['terms'] or 'no terms'}"
-                for name in ("AIC", "BIC")
-            ),
-        )
+        winners = (f"Lowest {c}: {self.winner(c)['terms'] or 'no terms'}" for c in ("AIC", "BIC"))
+        title = f"Best subsets for {problem.design.formula.response}: {problem.rows_used}"
+        return Report(title, shown.set_index("size"), "\n".join(winners))
 
 
+@user_call
 def best_subsets(
     formula: str,
     data: pd.DataFrame,
@@ -114,12 +104,12 @@ def best_subsets(
     and ``event`` are as in ``glm``. The search takes up to 50 terms, or 25 for a GLM.
 
     The result's ``table`` has ``size``, ``rank``, ``rss`` (for a GLM, ``deviance``), ``aic`` and
-    ``bic`` as in ``glance``, and ``terms``. Its ``best("aic")``, ``best("bic")`` and
-    ``best(size=3)`` are ordinary fits.
+    ``bic`` as in ``glance``, for a linear model Mallows' ``cp`` and ``adj_r_squared``, and
+    ``terms``. Its ``best("bic")``, ``best("cp")`` and ``best(size=3)`` are ordinary fits.
 
     >>> import labkit as lk
     >>> subsets = lk.best_subsets("mpg ~ .", lk.load("mtcars"), max_size=3)
-    >>> subsets.table.round(1)
+    >>> subsets.table.drop(columns=["cp", "adj_r_squared"]).round(1)
        size  rank    rss    aic    bic           terms
     0     1     1  278.3  166.0  170.4              wt
     1     2     1  191.2  156.0  161.9        cyl + wt
@@ -129,17 +119,17 @@ def best_subsets(
     """
     require_count("nbest", nbest)
     problem = prepare(formula, data, family, link, weights, event)
-    _require_searchable(problem)
-    terms = problem.design.formula.terms
-    margins, forced = find_margins(terms), np.zeros(len(terms), bool)
-    if force is not None and (names := np.ravel(force).tolist()):
-        right = " + ".join(quote(str(name)) if name in data else str(name) for name in names)
-        for term in locate(read_terms(problem, right), terms, "force"):
-            forced[[term, *margins.get(term, ())]] = True
-    max_size = len(terms) if max_size is None else max_size
+    names = [] if force is None else np.ravel(force).tolist()
+    right = " + ".join(quote(str(name)) if name in data else str(name) for name in names)
+    largest = problem.design.formula
+    kept = locate(read_terms(problem, right or "1"), largest.terms, "force")
+    scope = Scope(problem, largest, list(range(len(largest.terms))), kept)
+    _require_searchable(scope)
+    forced = np.isin(scope.start, [*set(kept).union(*(scope.margins.get(t, ()) for t in kept))])
+    max_size = len(forced) if max_size is None else max_size
     require_count("max_size", max_size, max(int(forced.sum()), 1))
     board = Leaderboard(problem, nbest, max_size)
-    _search(board, forced, margins)
+    _search(scope, board, forced)
     if len(board.rank) == 0:
         raise LabkitError("Even the smallest subset has a coefficient per row. Use more rows.")
     if board.deviance.min() < 2 * exact_fit_deviance(problem):
@@ -149,41 +139,36 @@ def best_subsets(
             if problem.family.binary
             else "Some subsets give a perfect fit. Is the response made from one of the terms?"
         )
-    return Subsets(problem, board)
+    return Subsets(scope, board)
 
 
-def _require_searchable(problem: Problem) -> None:
-    require_likelihood(problem)
-    require_solvable(problem)
-    design = problem.design
-    if not design.formula.terms:
+def _require_searchable(scope: Scope) -> None:
+    scope.require_likelihood()
+    require_solvable(scope.problem)
+    if not scope.terms:
         raise LabkitError("The formula has no terms to choose among. Write it like 'y ~ .'.")
-    if not has_fixed_coding(design, design.formula.terms):
+    if not scope.is_coding_fixed:
         raise LabkitError(
             "A factor here would change its columns from one subset to the next. Keep the "
             "intercept and each interaction's main effects (a * b), or use lk.step."
         )
 
 
-@one_thread()
-def _search(board: Leaderboard, forced: Array, margins: dict[int, set[int]]) -> None:
+def _search(scope: Scope, board: Leaderboard, forced: Array) -> None:
     """Branch and bound where the full model allows it, and otherwise fit every subset."""
     problem, free = board.problem, np.flatnonzero(~forced)
     sizes = range(min(board.max_size - forced.sum(), len(free), 60) + 1)
     if sum(min(comb(len(free), size), board.nbest) for size in sizes) > MAX_SUBSETS:
         raise LabkitError(f"That would list more than {MAX_SUBSETS:,} subsets. Lower nbest.")
-    is_wide = sum(problem.design.widths) >= problem.nobs
     limit = MAX_TERMS if problem.family.is_linear else MAX_REFITTED_TERMS
     reason = f"{len(free):,} terms (the limit is {limit})"
-    if is_wide:
-        reason = f"{sum(problem.design.widths):,} columns for {problem.nobs:,} rows"
+    if (columns := sum(problem.design.widths)) >= problem.nobs:
+        reason = f"{columns:,} columns for {problem.nobs:,} rows"
     elif len(free) <= limit:
-        candidates = Candidates(problem)
-        full = candidates.solve(np.ones(len(forced), bool))
-        if full.rank < len(candidates.owner):
+        tree = Tree(scope, free, board)
+        if tree.full.rank < columns:
             fit = problem.kind(problem, problem.solve(problem.design.x))
             warn(f"Subsets with a redundant term are skipped. {fit.describe_aliases()}")
-        tree = Tree(candidates, full, free, margins, board)
         if tree.refitted <= MAX_REFITTED_TERMS:
             return tree.search()
         reason = f"{tree.refitted} collinear terms (the limit is {MAX_REFITTED_TERMS})"
@@ -195,20 +180,19 @@ def _search(board: Leaderboard, forced: Array, margins: dict[int, set[int]]) -> 
             f"The search is too large: it has {reason}. Pass max_size={within}, "
             "use fewer terms, or select with lk.step or lk.cv_lasso."
         )
-    _fit_each(board, forced, margins, sizes)
+    _fit_each(scope, board, forced, sizes)
 
 
-def _fit_each(
-    board: Leaderboard, forced: Array, margins: dict[int, set[int]], sizes: range
-) -> None:
+def _fit_each(scope: Scope, board: Leaderboard, forced: Array, sizes: range) -> None:
     """Fit the forced terms with every choice of so many others."""
-    candidates, free = Candidates(board.problem), np.flatnonzero(~forced)
+    candidates, free = scope.candidates, np.flatnonzero(~forced)
     choices = (choice for size in sizes for choice in combinations(free, size))
     found = []
     for choice in progress(choices, "Subsets fitted", sum(comb(len(free), k) for k in sizes)):
         members = forced.copy()
         members[list(choice)] = True
-        is_whole = all(members[list(margins.get(term, ()))].all() for term in choice)
+        is_whole = all(members[list(scope.margins.get(term, ()))].all() for term in choice)
         if is_whole and not candidates.has_redundant(members, free):
-            found.append((members, *candidates.score(members)))
+            model = candidates.solve(members)
+            found.append((members, model.deviance, model.rank))
     board.enter(*map(np.array, zip(*found)))
