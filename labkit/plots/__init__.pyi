@@ -7,14 +7,16 @@ from .exploring import correlation as correlation
 from .exploring import missing as missing
 from .exploring import pairs as pairs
 from .fits import coefficients as coefficients
-from .fits import diagnostics as diagnostics
 from .hierarchy import interaction_map as interaction_map
 from .hierarchy import ramp as ramp
 from .lasso import cv as cv
 from .lasso import lasso_path as lasso_path
 from .predictions import interaction as interaction
+from .predictions import line as line
 from .predictions import logistic as logistic
 from .predictions import margins as margins
+from .residuals import added_variable as added_variable
+from .residuals import diagnostics as diagnostics
 from .searches import selection_frequencies as selection_frequencies
 from .searches import steps as steps
 from .searches import subsets as subsets

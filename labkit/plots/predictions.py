@@ -26,7 +26,7 @@ def margins(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None
     """The table from ``lk.margins``: predictions with their intervals.
 
     ``x`` is the variable along the axis, by default the first. The others get a line for each of
-    their values.
+    their values, and so does each class of a multinomial or ordinal model.
 
     >>> import labkit as lk
     >>> fit = lk.glm("am ~ wt + hp", lk.load("mtcars"), family="binomial")
@@ -57,8 +57,8 @@ def margins(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None
             ax.fill_between(along, rows["conf_low"], rows["conf_high"], fc=colour, alpha=0.2)
         else:
             ax.vlines(along, rows["conf_low"], rows["conf_high"], colour)
-        dotted = levels is not None or len(rows) <= 12
-        ax.plot(along, rows["estimate"], style + marker * dotted, color=colour, label=label)
+        style += marker if levels is not None or len(rows) <= 12 else ""
+        ax.plot(along, rows["estimate"], style, color=colour, label=label)
     if levels is not None:
         ax.set_xticks(range(len(levels)), [literal(level) for level in levels])
         ax.set_xlim(-0.5, len(levels) - 0.5)
@@ -108,6 +108,29 @@ def interaction(
     return ax
 
 
+def line(fit: Fit, x: str | None = None, ax: Axes | None = None, *, others: str = "means") -> Axes:
+    """The data, with a model's line or curve against ``x`` and the 95% band of its mean.
+
+    ``x`` may be left out if there is one predictor. ``others`` is as for ``lk.margins``. A
+    multinomial or ordinal model gets a curve for each class.
+
+    >>> import labkit as lk
+    >>> lk.plots.line(lk.lm("mpg ~ wt", lk.load("mtcars"))).get_ylabel()
+    'mpg'
+    """
+    require_fit(fit)
+    names = fit.problem.design.inputs
+    if x is None and len(names) != 1:
+        raise LabkitError(
+            f"Name the predictor to draw, with x=: {listing(names) or 'it has none'}."
+        )
+    x = names[0] if x is None else x
+    ax = _draw(fit, x, {}, others, ax)
+    if not fit.has_classes:
+        _draw_data(ax, fit, x, None, [])
+    return ax
+
+
 def logistic(
     fit: Fit, x: str | None = None, ax: Axes | None = None, *, others: str = "means"
 ) -> Axes:
@@ -123,14 +146,7 @@ def logistic(
     require_fit(fit, GlmFit)
     if not fit.problem.family.is_binomial:
         raise LabkitError("This plot needs a fit from lk.glm(..., family='binomial').")
-    names = fit.problem.design.inputs
-    if x is None and len(names) != 1:
-        raise LabkitError(
-            f"Name the predictor to draw with x=: {listing(names) or 'there is none'}."
-        )
-    x = names[0] if x is None else x
-    ax = _draw(fit, x, {}, others, ax)
-    _draw_data(ax, fit, x, None, [])
+    ax = line(fit, x, ax, others=others)
     ax.set_ylim(-0.05, 1.05)
     return ax
 
@@ -155,7 +171,9 @@ def _draw(fit: Fit, x: str, at: dict[str, Any], others: str, ax: Axes | None) ->
     family, response = fit.problem.family, fit.problem.design.formula.response
     single = others == "means" or len(at) == len(fit.problem.design.inputs)
     # Bands mapped back from the link scale stay in range. An average has no link scale.
-    on_link = single and family.link in ("logit", "probit", "cloglog", "log")
+    on_link = (
+        single and not fit.has_classes and family.link in ("logit", "probit", "cloglog", "log")
+    )
     table = effects.margins(fit, at, others=others, scale="link" if on_link else "response")
     if on_link:
         for name in ("estimate", "conf_low", "conf_high"):
@@ -165,8 +183,9 @@ def _draw(fit: Fit, x: str, at: dict[str, Any], others: str, ax: Axes | None) ->
     if levels:
         table[x] = table[x].map(number)
     ax = margins(table, ax)
-    label = f"Probability that {response} is {fit.event}"
-    ax.set_ylabel(literal(response if fit.event is None else label))
+    if on_link:
+        label = f"Probability that {response} is {fit.event}"
+        ax.set_ylabel(literal(response if fit.event is None else label))
     if len(fit.problem.design.inputs) > len(at):
         held = "at their means" if others == "means" else "as observed, averaged"
         ax.set_title(f"Other predictors {held}", size="medium")

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from labkit.errors import LabkitError
-from labkit.plots.style import BLUE, GREY, ORANGE, axes, literal
+from labkit.plots.style import BLUE, GREY, ORANGE, axes, literal, shown_once
 from labkit.selection.searches.stepwise import Search
 from labkit.selection.searches.subsets import Subsets
 
@@ -81,7 +81,7 @@ def subsets(result: Subsets, ax: Axes | None = None, *, criterion: str = "bic") 
     label = f"Lowest {name.upper()}: size {winner['size']}"
     ax.plot(winner["size"], winner[name], "*", color=ORANGE, markersize=14, label=label)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
-    return figure or ax
+    return shown_once(figure) if figure else ax
 
 
 def _against_size(table: pd.DataFrame, column: str, ax: Axes) -> None:

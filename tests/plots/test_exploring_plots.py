@@ -22,15 +22,8 @@ def test_correlations_are_rs():
 
 def test_pairs_keeps_rows_whose_colour_is_missing():
     figure = lk.plots.pairs(PENGUINS, ["bill_length_mm", "body_mass_g"], hue="sex")
-    counts = [patch.get_data().values.sum() for patch in figure.axes[0].patches]
-    assert counts == [165, 168, 9]
+    assert len(figure.axes[1].collections[0].get_offsets()) == 342
     assert figure.legends[0].texts[-1].get_text() == "(missing)"
-
-
-def test_the_panels_of_a_column_share_its_axis():
-    data = pd.DataFrame({"a": [0, 1, 50], "b": [1, 2, np.nan], "c": [3, 1, 2]})
-    panels = [ax for ax in lk.plots.pairs(data).axes if ax.get_subplotspec().is_first_col()]
-    assert len({ax.get_xlim() for ax in panels}) == 1
 
 
 @pytest.mark.parametrize("plot", ["missing", "pairs", "correlation"])

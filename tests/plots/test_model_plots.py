@@ -113,3 +113,39 @@ def test_margins_draws_its_table():
 def test_bad_input_is_named(call, message):
     with pytest.raises(lk.LabkitError, match=message):
         call()
+
+
+def test_the_line_and_its_band_are_rs():
+    ax = lk.plots.line(lk.lm("mpg ~ wt", CARS))
+    # predict(lm(mpg ~ wt, mtcars), data.frame(wt = 1.513), interval = "confidence")
+    band = ax.collections[0].get_paths()[0].vertices
+    assert ax.lines[0].get_ydata()[0] == pytest.approx(29.19894, abs=1e-5)
+    assert np.unique(band[band[:, 0] == 1.513, 1]) == pytest.approx([26.96376, 31.43412], abs=1e-5)
+    np.testing.assert_equal(ax.lines[1].get_xydata(), CARS[["wt", "mpg"]].to_numpy())
+
+
+def test_a_multiclass_fit_gets_a_curve_for_each_class():
+    fit = lk.multinomial("species ~ bill_length_mm", lk.load("penguins"))
+    for ax in lk.plots.line(fit), lk.plots.margins(lk.margins(fit, {"bill_length_mm": [40, 50]})):
+        expected = fit.predict(pd.DataFrame({"bill_length_mm": ax.lines[0].get_xdata()}))
+        assert [line.get_label() for line in ax.lines] == list(expected)
+        np.testing.assert_allclose([line.get_ydata() for line in ax.lines], expected.T, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("weights", "in_r"), [(None, [-9.11841, -2.282611]), ("carb", [-31.27746, -1.071288])]
+)
+def test_added_variable_points_are_cars(weights, in_r):
+    figure = lk.plots.added_variable(lk.lm("mpg ~ wt + hp", CARS, weights=weights), "hp")
+    assert figure.axes[0].lines[0].get_xydata()[0] == pytest.approx(in_r, abs=1e-5)
+
+
+def test_a_binary_response_gets_binned_residuals():
+    ax = lk.plots.diagnostics(lk.glm("am ~ factor(vs)", CARS, "binomial", link="probit")).axes[1]
+    assert ax.get_title() == "Binned residuals"
+    np.testing.assert_allclose(ax.lines[1].get_xydata(), [[6 / 18, 0], [7 / 14, 0]], atol=1e-7)
+    wells = lk.load("wells")
+    fit = lk.glm("switch ~ arsenic", wells, "binomial")
+    low = wells["arsenic"] <= wells["arsenic"].quantile(1 / 40)
+    by_hand = ((wells["switch"] == "yes") - fit.fitted)[low].mean()
+    assert lk.plots.diagnostics(fit).axes[1].lines[1].get_ydata()[0] == pytest.approx(by_hand)
