@@ -4,17 +4,17 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from html import unescape
 from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import unquote
 
-from labkit.course.markdown import to_html
+from labkit.course.markdown import to_html, without_comments
 from labkit.errors import LabkitError
 from labkit.paths import NOTEBOOKS
 
 COURSE_FILE = "course.toml"
-COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _ADDRESS = re.compile(r"""<\w[^<>]*?\s(?:src|href)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
 _NOT_READING = re.compile(r"print$|to_|save|write|exercise$")  # calls that name a file unread
 
@@ -35,7 +35,7 @@ class Source(Protocol):
 
 def masters(folder: Path = NOTEBOOKS) -> list[Path]:
     """The masters in a course's folder. A Python file with no cells or header is not one."""
-    return [path for path in sorted(folder.glob("[!.]*.py")) if _is_master(path)]
+    return [path for path in sorted(folder.glob("[!.]*.py")) if is_master(path)]
 
 
 def shipped_files(path: Path, cells: Iterable[Source], settings: dict[str, Any]) -> tuple[str, ...]:
@@ -52,7 +52,7 @@ def shipped_files(path: Path, cells: Iterable[Source], settings: dict[str, Any])
     names.update(*map(links, prose))
     names.update(*(_read_by(cell) for cell in cells if cell.public))
     if settings["format"] == 1:  # where a prompt may name the file that the answer must read
-        asked = COMMENT.sub("", "\n".join(prose))
+        asked = without_comments("\n".join(prose))
         solutions = [cell for cell in cells if "solution" in cell.tags]
         names |= {name for cell in solutions for name in _read_by(cell) if name in asked}
     return tuple(publishable(folder, names))
@@ -69,11 +69,12 @@ def publishable(folder: Path, names: Iterable[str]) -> list[str]:
     )
 
 
+@cache  # several copies of a lab ask about the same cell
 def addresses(markdown: str) -> list[str]:
     """Where a Markdown cell's links and pictures point, as a browser would see them."""
     if not re.search(r"(?i)\]\(|\]:|src|href", markdown):
         return []
-    html = COMMENT.sub("", to_html(markdown))
+    html = to_html(without_comments(markdown))
     return [unescape("".join(found)) for found in _ADDRESS.findall(html)]
 
 
@@ -86,6 +87,12 @@ def local_path(address: str) -> str | None:
 def links(markdown: str) -> list[str]:
     """The files that a Markdown cell shows or links to."""
     return list(filter(None, map(local_path, addresses(markdown))))
+
+
+def linked_files(folder: Path, prose: Iterable[str]) -> dict[str, bytes]:
+    """The pictures that these Markdown cells show, and the files that they link to."""
+    names = publishable(folder, [name for markdown in prose for name in links(markdown)])
+    return {name: (folder / name).read_bytes() for name in names}
 
 
 def attachment_names(markdown: str) -> list[str]:
@@ -129,8 +136,8 @@ def _is_file(path: Path) -> bool:
     return False
 
 
-def _is_master(path: Path) -> bool:
-    return bool(re.search(rb"(?m)^# ?%%|^# +labkit:", path.read_bytes()))
+def is_master(path: Path) -> bool:
+    return _is_file(path) and bool(re.search(rb"(?m)^# ?%%|^# +labkit:", path.read_bytes()))
 
 
 def _is_private(file: Path, folder: Path) -> bool:
@@ -142,7 +149,7 @@ def _is_private(file: Path, folder: Path) -> bool:
         return True
     if file.suffix == ".ipynb":
         return b'"labkit"' in file.read_bytes()
-    return file.suffix == ".py" and _is_master(file)
+    return file.suffix == ".py" and is_master(file)
 
 
 def _held_out(folder: Path) -> set[Path]:

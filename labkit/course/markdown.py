@@ -60,6 +60,11 @@ def to_html(text: str, macros: Macros | None = None) -> str:
     return "".join(map(restore, _LITERAL.split(html)))
 
 
+def without_comments(text: str) -> str:
+    """The Markdown less its HTML comments, which an author may take to be private."""
+    return re.sub(r"(?s)((`+)[^`]+\2)|<!--.*?-->", lambda found: found[1] or "", text)
+
+
 def _mathml(formula: re.Match[str], macros: Macros) -> str:
     if formula["dollar"]:
         return "$"

@@ -80,6 +80,11 @@ class Lab:
         """The files that open models are scored on. They must never reach students."""
         return tuple(sorted({Path(e.holdout).as_posix() for e in self.exercises if e.holdout}))
 
+    @property
+    def prose(self) -> list[str]:
+        """The text of every Markdown cell, private or not."""
+        return [cell.source for cell in self.cells if cell.kind == "markdown"]
+
     def contents(self) -> dict[str, bytes]:
         """Its files' contents, by name."""
         return {name: (self.path.parent / name).read_bytes() for name in self.files}

@@ -28,6 +28,11 @@ class Target:
         return self.title.partition(":")[0]
 
     @property
+    def number(self) -> str:
+        """Such as "Lab 7", which is all that may be said of a lab before its release."""
+        return self.label if NUMBER.fullmatch(self.label) else ""
+
+    @property
     def topic(self) -> str:
         return self.title.partition(":")[2].strip() or self.title
 
@@ -42,19 +47,24 @@ def lab_name(path: str) -> str | None:
     return file.stem if file.suffix in (".ipynb", ".py") else None
 
 
+def linked_notebooks(markdown: str) -> list[str]:
+    """The paths of the links that may be references."""
+    return [unquote(link["file"]) for link in re.finditer(_LINK, markdown)]
+
+
 def resolve(markdown: str, targets: Mapping[str, Target]) -> str:
     """Make each reference follow the term: its number, and a link only to a lab that is there."""
 
     def resolved(link: re.Match[str]) -> str:
         name = lab_name(unquote(link["file"] or ""))
-        if name not in targets:
+        if name is None or name not in targets:
             return link[0]
         target, text = targets[name], link["text"]
         is_label = NUMBER.fullmatch(text) or text.casefold() == target.label.casefold()
         if is_label and not target.is_in_course:
             phrase = target.left_out
             return "T" + phrase[1:] if _starts_sentence(markdown[: link.start()]) else phrase
-        if NUMBER.fullmatch(text) and (target.is_released or NUMBER.fullmatch(target.label)):
+        if NUMBER.fullmatch(text) and (target.is_released or target.number):
             text = target.label
         if target.is_in_course and target.is_released:
             return f"[{text}]({quote(name)}.ipynb{link['anchor'] or ''})"

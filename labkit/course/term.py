@@ -9,9 +9,9 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Any
 
-from labkit.course.files import COURSE_FILE, masters
+from labkit.course.files import COURSE_FILE, is_master, masters
 from labkit.course.master import Lab, located, read_lab
-from labkit.course.references import NUMBER, Target, resolve
+from labkit.course.references import NUMBER, Target, linked_notebooks, resolve
 from labkit.errors import LabkitError, unknown
 from labkit.paths import NOTEBOOKS
 
@@ -55,8 +55,7 @@ class Course:
     @cached_property
     def targets(self) -> dict[str, Target]:
         """Every lab that prose may refer to, by name: the course's, and those left out."""
-        folders = [NOTEBOOKS, self.folder, *(lab.path.parent for lab in self.labs)]
-        nearby = {path.stem: path for folder in dict.fromkeys(folders) for path in masters(folder)}
+        nearby = known_labs(self.labs, self.folder)
         targets = {name: Target(_title(path), is_in_course=False) for name, path in nearby.items()}
         for entry in self.entries:
             targets[entry.lab.name] = Target(entry.title, is_released=self.is_released(entry))
@@ -104,6 +103,19 @@ def read_course(folder: Path, today: date | None = None) -> Course:
                 with located(lab.path, 1):
                     raise unknown("prerequisite", name, course.targets)
     return course
+
+
+def known_labs(labs: list[Lab], *folders: Path) -> dict[str, Path]:
+    """The masters that these labs can refer to: bundled, nearby, or reached by a link."""
+    searched = dict.fromkeys([NOTEBOOKS, *folders, *(lab.path.parent for lab in labs)])
+    linked = [
+        (lab.path.parent / path).with_suffix(".py")
+        for lab in labs
+        for markdown in lab.prose
+        for path in linked_notebooks(markdown)
+    ]
+    found = [path for folder in searched for path in masters(folder)]
+    return {path.stem: path for path in [*filter(is_master, linked), *found]}
 
 
 def _require_plan(plan: dict[str, Any]) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import io
 import json
+import os
 import zipfile
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +21,13 @@ class OutputFolder:
             self._written = dict(json.loads(self._record.read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             self._written = {}  # then nothing that is there counts as ours
+
+    def part(self, folder: str) -> "OutputFolder":
+        """A folder inside this one that keeps its own record, and so can be moved on its own."""
+        part = OutputFolder(self.path / folder, self._record.stem)
+        for name in [name for name in self._written if name.startswith(f"{folder}/")]:
+            part._written.setdefault(name.removeprefix(f"{folder}/"), self._written.pop(name))
+        return part
 
     def is_theirs(self, name: str) -> bool:
         """Whether the user made or has edited this file."""
@@ -55,18 +63,26 @@ class OutputFolder:
             self._record.write_text(json.dumps(self._written, indent=1), encoding="utf-8")
         return written
 
-    def replace(self, files: dict[str, bytes]) -> None:
-        """Make these the command's only files here, or change nothing if the user's are at risk."""
-        stale = [name for name in self._written if name not in files]
+    def replace(self, files: dict[str, bytes], only_ours_in: Iterable[str] = ()) -> None:
+        """Make these the command's only files here, or change nothing if the user's are at risk.
+
+        In the folders ``only_ours_in``, a file that is not on record is in the way as well.
+        """
+        found = [path for folder in only_ours_in for path in (self.path / folder).rglob("[!.]*")]
+        present = [path.relative_to(self.path).as_posix() for path in found if path.is_file()]
+        stale = [name for name in dict.fromkeys([*self._written, *present]) if name not in files]
         # An edited leftover is in the way too: it may be a solution in a site that is now public.
         if in_the_way := self.conflicts(files) + [name for name in stale if self.is_theirs(name)]:
             raise LabkitError(
-                f"Nothing was written, because these files in {self.path} are yours or have been "
-                "edited. Move them, or choose another folder:\n  " + "\n  ".join(in_the_way)
+                f"Nothing was written to {self.path}, because these files are yours, have been "
+                "edited, or are not in labkit's record. Move them, or choose another folder:\n  "
+                + "\n  ".join(str(self.path / name) for name in in_the_way)
             )
         for name in stale:
             (self.path / name).unlink(missing_ok=True)
             del self._written[name]
+            with suppress(OSError):  # it stops at the first folder that is not empty
+                os.removedirs((self.path / name).parent)
         self.write(files)
 
     def _holds(self, name: str, content: bytes) -> bool:

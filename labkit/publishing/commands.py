@@ -1,5 +1,6 @@
 """``labkit new``, ``verify`` and ``build``. Each imports what it needs, so that help is instant."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -7,38 +8,50 @@ import click
 
 from labkit.paths import NOTEBOOKS
 
-TEMPLATES = Path(__file__).parent / "templates"
 FOLDER = click.Path(file_okay=False, path_type=Path)
 COURSE = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("name", type=click.Path(dir_okay=False, path_type=Path))
-def new(name: Path) -> None:
+@click.argument("name", type=click.Path(path_type=Path))
+@click.option("--from", "source", metavar="LAB", help="Copy this bundled lab or master.")
+@click.option("--course", is_flag=True, help="Make NAME a course folder, with a course.toml.")
+def new(name: Path, source: str | None, course: bool) -> None:
     """Write a small working master, NAME.py, to make your own lab from."""
+    from labkit.publishing.creating import new_course, new_lab
+
+    if course and source:
+        raise click.UsageError("Make the course first, and then copy a lab into it with --from.")
+    if course:
+        new_course(name)
+        click.echo(f"Wrote {name / 'course.toml'}. Edit it, then run: labkit build {_typed(name)}")
+        return
+    if name.is_dir():
+        raise click.UsageError(f"{name} is a folder. Give the lab a name: {name / 'my-lab'}")
     path = name.parent / f"{name.name.removesuffix('.ipynb').removesuffix('.py') or 'lab'}.py"
-    for taken in (path, path.with_suffix(".ipynb")):
-        if taken.exists():
-            raise click.ClickException(f"{taken} exists already. Choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes((TEMPLATES / "master.txt").read_bytes())
-    click.echo(f"Wrote {path}. Edit it, then run: labkit verify {path}")
+    new_lab(path, source)
+    click.echo(f"Wrote {path}. Edit it, then run: labkit verify {_typed(path)}")
+    if (path.parent / "course.toml").exists():
+        click.echo(
+            f'To publish it, give it a [[labs]] table in course.toml: source = "{path.name}"'
+        )
 
 
 @click.command()
-@click.argument("course", type=COURSE, default=NOTEBOOKS)
+@click.argument("folder", metavar="[COURSE]", type=COURSE, default=NOTEBOOKS)
 @click.option("--out", type=FOLDER, default="build", show_default=True, help="Where to write.")
-@click.option("--solutions", is_flag=True, help="Put the solutions and slides on the site too.")
+@click.option("--solutions", is_flag=True, help="Publish the solutions that have no date, too.")
 @click.option("--force", is_flag=True, help="Run every lab again, even if it has not changed.")
-@click.option("--title", default="Labs", show_default=True, help="The site's heading.")
-def build(course: Path, out: Path, **options: Any) -> None:
+@click.option("--title", help="The site's heading, in place of course.toml's.")
+@click.option("--date", "day", type=click.DateTime(["%Y-%m-%d"]), help="Build as on this day.")
+def build(folder: Path, out: Path, day: datetime | None, **options: Any) -> None:
     """Make student notebooks, walkthroughs, slides and a site.
 
-    COURSE is a folder of masters: by default, the bundled course.
+    COURSE is a folder of masters, or one with a course.toml: by default, the bundled course.
     """
     from labkit.publishing import building
 
-    building.build(course, out, say=click.echo, **options)
+    building.build(folder, out, today=day.date() if day else None, say=click.echo, **options)
 
 
 @click.command()
@@ -46,11 +59,21 @@ def build(course: Path, out: Path, **options: Any) -> None:
 def verify(labs: tuple[str, ...]) -> None:
     """Run and check a master, and refresh the executed notebook beside it."""
     from labkit.course.master import read_lab
+    from labkit.course.term import known_labs
+    from labkit.publishing import verifying
+    from labkit.publishing.links import broken_links
     from labkit.publishing.pairing import refresh
-    from labkit.publishing.verifying import blemishes, verify
 
     for lab in map(read_lab, labs):
-        if faults := list(blemishes(lab, refresh(lab, verify, click.echo))):
+        executed = refresh(lab, verifying.verify, click.echo)
+        faults = [*verifying.blemishes(lab, executed), *broken_links(lab, known_labs([lab]))]
+        if faults:
             raise click.ClickException("\n".join(faults))
         points = sum(exercise.points for exercise in lab.exercises)
         click.echo(f"{lab.name}: verified. {len(lab.exercises)} exercises, {points:g} points.")
+        if lab.files:
+            click.echo(f"Students get these files: {', '.join(lab.files)}")
+
+
+def _typed(path: Path) -> str:
+    return f'"{path}"' if " " in str(path) else str(path)

@@ -42,17 +42,23 @@ def pasted_pictures(lab: Lab) -> dict[int, Attachments]:
 
     A text file cannot hold them, so JupyterLab keeps them in the paired notebook alone.
     """
-    cells = [cell for cell in lab.cells if cell.kind == "markdown" and "attachment:" in cell.source]
-    notebook = _read(lab.paired) if cells else None
-    holders = [cell for cell in notebook.cells if cell.get("attachments")] if notebook else []
-    found = {}
-    for cell in cells:
-        found[cell.line] = {}
-        for name in attachment_names(cell.source):
-            # A name can repeat, as image.png does: take the picture of the cell most like this.
-            if rivals := [holder for holder in holders if name in holder.attachments]:
-                best = max(rivals, key=lambda h: SequenceMatcher(a=cell.source, b=h.source).ratio())
-                found[cell.line][name] = best.attachments[name]
+    notebook = _read(lab.paired) if any("attachment:" in c.source for c in lab.cells) else None
+    if notebook is None:
+        return {}
+    # Names can repeat, as image.png does, so a picture is sought in its own cell first.
+    ours, theirs = ([cell.source.strip() for cell in side.cells] for side in (lab, notebook))
+    runs = SequenceMatcher(a=ours, b=theirs, autojunk=False).get_matching_blocks()
+    twins = {run.a + step: run.b + step for run in runs for step in range(run.size)}
+    changed = [cell for n, cell in enumerate(notebook.cells) if n not in twins.values()]
+    found: dict[int, Attachments] = {}
+    for position, cell in enumerate(lab.cells):
+        for name in attachment_names(cell.source) if cell.kind == "markdown" else []:
+            rivals = [notebook.cells[twins[position]]] if position in twins else changed
+            if holders := [rival for rival in rivals if name in rival.get("attachments", {})]:
+                best = max(
+                    holders, key=lambda h: SequenceMatcher(a=cell.source, b=h.source).ratio()
+                )
+                found.setdefault(cell.line, {})[name] = best.attachments[name]
     return found
 
 
@@ -74,9 +80,9 @@ def refresh(
     for cell, ran in zip(lab.cells, executed.cells):
         if pictures.get(cell.line):
             ran.attachments = pictures[cell.line]
-    if old and is_edited:
+    if old and (is_edited or _pictures(old) - _pictures(executed)):
         say(
-            f"Both {lab.path.name} and its notebook had changed. The notebook is kept as "
+            "The old notebook had edits or pictures that the master lacks. It is kept as "
             f"{_set_aside(paired, old)}"
         )
     paired.write_bytes(as_bytes(executed))
@@ -105,6 +111,10 @@ def _set_aside(paired: Path, notebook: NotebookNode) -> Path:
     notebook.metadata.pop("jupytext", None)  # or saving it would make a second master
     copy.write_bytes(as_bytes(notebook))
     return copy
+
+
+def _pictures(notebook: NotebookNode) -> set[str]:
+    return {str(data) for cell in notebook.cells for data in cell.get("attachments", {}).values()}
 
 
 def _work(notebook: NotebookNode | None) -> Any:

@@ -1,75 +1,128 @@
 """Cells and their outputs as HTML that needs no network, for the slides and the site."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from html import escape
-from typing import Any
+from pathlib import Path
+from urllib.parse import quote, unquote
 
 import jinja2
 import pygments
-from latex2mathml.converter import convert
-from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+from bs4 import BeautifulSoup, Tag
 from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
 
-_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
-_TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("labkit.publishing"), autoescape=True)
-_TEMPLATES.globals["code_colours"] = HtmlFormatter(style="xcode").get_token_style_defs(".code")
+from labkit.course.files import local_path
+from labkit.course.markdown import Macros, to_html
+from labkit.course.references import lab_name
+
+TEMPLATES = Path(__file__).parent / "templates"
+HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+CODE_COLOURS = "\n".join(HtmlFormatter(style="xcode").get_token_style_defs(".highlight"))
+_FORMATTER = HtmlFormatter(nowrap=True)
+_JINJA = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True)
 
 
-def _mathematics(latex: str, options: dict[str, Any]) -> str:
+class Prose:
+    """Renders the Markdown cells of one page.
+
+    ``pages`` gives the address for a link to each lab, by name; None leaves only the link's text.
+    """
+
+    def __init__(self, pages: dict[str, str | None]) -> None:
+        self.pages = pages
+        self.macros: Macros = {}
+
+    def __call__(self, cell: NotebookNode) -> list[Tag]:
+        """The cell's paragraphs, headings, lists and so on. A fold or other HTML stays whole."""
+        if cell.cell_type == "raw":
+            return elements(f"<pre>{escape(cell.source)}</pre>")
+        parts = elements(to_html(cell.source, self.macros))
+        for tag in [tag for part in parts for tag in [part, *part.find_all(True)]]:
+            if tag.name == "a":
+                self._point_at_page(tag)
+            elif tag.name == "table":
+                tag["class"] = "table"
+            elif tag.name == "pre" and tag.code:
+                _highlight(tag, tag.code)
+            elif str(tag.get("src")).startswith("attachment:"):
+                name = unquote(str(tag["src"]).removeprefix("attachment:"))
+                tag["src"] = _data_address(*next(iter(cell.attachments[name].items())))
+        return parts
+
+    def _point_at_page(self, link: Tag) -> None:
+        address = str(link.get("href", ""))
+        name = lab_name(local_path(address) or "")
+        if name in self.pages and self.pages[name]:
+            link["href"] = f"{self.pages[name]}{''.join(address.partition('#')[1:])}"
+        elif name in self.pages:
+            del link["href"]
+
+
+def elements(html: str) -> list[Tag]:
+    """The outermost elements of some HTML. Text that is in none gets a paragraph."""
+    soup = BeautifulSoup(html, "html.parser")
+    return [
+        part if isinstance(part, Tag) else part.wrap(soup.new_tag("p"))
+        for part in list(soup.children)
+        if isinstance(part, Tag) or part.get_text(strip=True)
+    ]
+
+
+def fill(template: str, **values: object) -> str:
+    return _JINJA.get_template(template).render(values)
+
+
+@cache
+def _lexer(language: str) -> Lexer:
     try:
-        # latex2mathml knows `align*`, but not its twin for use inside $$.
-        latex = latex.replace("{aligned}", "{align*}")
-        mathml = convert(latex, display="block" if options["display_mode"] else "inline")
-    except Exception:  # its errors share no base class
-        return f"<code>{escape(latex)}</code>"
-    return re.sub(r"<mi>(?=[a-z]{2,}<)", '<mi style="padding: 0 0.17em">', mathml)  # n log n
+        return get_lexer_by_name(language or "text")
+    except ClassNotFound:
+        return get_lexer_by_name("text")
 
 
-MARKDOWN = (
-    MarkdownIt("commonmark")
-    .enable(["table", "strikethrough"])
-    .use(dollarmath_plugin, renderer=_mathematics, double_inline=True, allow_digits=False)
-)
-
-
-def page(template: str, **values: Any) -> bytes:
-    return _TEMPLATES.get_template(template).render(values).encode()
-
-
-def code_html(source: str) -> str:
-    return f'<pre class="code">{pygments.highlight(source, _LEXER, _FORMATTER).rstrip()}</pre>'
-
-
-def text_html(text: str) -> str:
-    """Printed text. A message wraps; anything else may be a table, and does not."""
-    wrap = " message" if re.match(r"\w*(Warning|Error): ", text) else ""
-    return f'<pre class="output{wrap}">{escape(text.rstrip())}</pre>'
-
-
-def output_text(output: NotebookNode) -> str:
-    """The output as plain text, without terminal colours."""
-    text = output.get("text") or "\n".join(output.get("traceback", []))
-    return re.sub("\x1b\\[[\\d;]*m", "", text or output.get("data", {}).get("text/plain", ""))
+def code_html(source: str, language: str = "python") -> str:
+    coloured = pygments.highlight(source, _lexer(language), _FORMATTER)
+    return f'<div class="highlight"><pre>{_lines(coloured)}</pre></div>'
 
 
 def output_html(output: NotebookNode) -> str:
+    """An output in the form that JupyterLab would choose."""
     data = output.get("data", {})
-    if "image/png" in data:
-        source = f"data:image/png;base64,{data['image/png']}"
-        return f'<img alt="The figure that the code draws" src="{source}">'
-    for form in ("text/html", "image/svg+xml"):
+    forms: dict[str, Callable[[str], str]] = {"text/html": str}
+    forms |= {"text/markdown": to_html, "text/latex": to_html}
+    for form, as_html in forms.items():
         if form in data:
-            return f'<div class="output">{data[form]}</div>'
-    for form in ("text/markdown", "text/latex"):
-        if form in data:
-            return MARKDOWN.render(data[form])
-    return text_html(output_text(output))
+            return f'<div class="output">{as_html(data[form])}</div>'
+    if form := next((form for form in data if form.startswith("image/")), ""):
+        return f'<img alt="The figure that the code draws" src="{_data_address(form, data[form])}">'
+    text = (
+        output.get("text") or "\n".join(output.get("traceback", [])) or data.get("text/plain", "")
+    )
+    text = re.sub("\x1b\\[[\\d;]*m", "", text)  # terminal colours
+    # A message wraps; anything else may be a table, and does not.
+    wrap = " message" if re.match(r"\w*(Warning|Error): ", text) else ""
+    return f'<pre class="output{wrap}">{_lines(escape(text))}</pre>'
 
 
-def cell_html(cell: NotebookNode) -> str:
-    if cell.cell_type != "code":
-        return MARKDOWN.render(cell.source)
-    return code_html(cell.source) + "".join(map(output_html, cell.outputs))
+def _lines(html: str) -> str:
+    """Each line in an element of its own, so that a slide can end after any of them."""
+    return "".join(f'<span class="line">{line}\n</span>' for line in html.rstrip().split("\n"))
+
+
+def _highlight(block: Tag, code: Tag) -> None:
+    language = "".join(code.get_attribute_list("class")).removeprefix("language-")
+    [coloured] = elements(code_html(code.get_text(), language))
+    block.name, block["class"] = "div", "fenced"
+    block.clear()
+    block.append(coloured)
+
+
+def _data_address(form: str, content: str) -> str:
+    if content.lstrip().startswith("<"):  # an SVG, which an output holds as text
+        return f"data:{form},{quote(content)}"
+    return f"data:{form};base64,{content}"

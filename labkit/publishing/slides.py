@@ -1,204 +1,136 @@
-"""A lab as a reveal.js deck: one idea a slide, with the teaching notes as speaker notes.
+"""A lab as a reveal.js deck, with the teaching notes as speaker notes.
 
-Heights are estimates, in pixels of a 1280 by 720 slide. The page measures each slide again, and
-shrinks one that would still overflow.
+This divides the lab into topics, and says which of their blocks belong together. Only the browser
+knows how large a block is, so ``templates/slides.js`` deals each topic onto slides.
 """
 
-import base64
-import io
-import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from html import escape
+from dataclasses import dataclass, field
 from importlib.metadata import distribution
-from itertools import takewhile
 from pathlib import Path
 
+from bs4 import Tag
 from nbformat import NotebookNode
-from PIL import Image
 
-from labkit.course.handout import heading, question
 from labkit.course.master import Cell, Lab
-from labkit.publishing.copies import shown_outputs
+from labkit.course.term import Course
+from labkit.publishing.copies import Copy, Files, shown_files
 from labkit.publishing.rendering import (
-    MARKDOWN,
+    CODE_COLOURS,
+    HEADINGS,
+    Prose,
     code_html,
+    fill,
     output_html,
-    output_text,
-    page,
-    text_html,
 )
 
-ROOM = 600  # below a slide's heading
-STRETCH = 1.2  # shrinking a slide a little is better than parting code from its output
-MOST_LINES = 22  # of code or output on one slide
 REVEAL_FILES = ["LICENSE", "dist/reveal.js", "dist/reveal.css", "plugin/notes/notes.js"]
-
-
-@dataclass(frozen=True)
-class Block:
-    """A paragraph, a cell's code or one output."""
-
-    html: str
-    height: int
-    kind: str = "prose"  # or lead (which belongs with what follows), code, figure or output
-    caption: str = ""  # the paragraph beside a figure or a table
+_TERMS = re.compile(r"<p><em>[\d.]+ points?\.")  # how an exercise is marked, under its prompt
 
 
 @dataclass
-class Slide:
-    heading: str  # HTML
-    kind: str = ""  # title, exercise or solution
-    blocks: list[Block] = field(default_factory=list)
+class Block:
+    """A paragraph, a cell's code, one output or one picture."""
+
+    html: str
+    kind: str  # prose, code, output or figure
+    leads: bool = False  # whether it introduces the next block
+    asks: bool = False  # whether it ends with a question, so that the next output waits for a key
+    caption: str = ""  # the paragraph that explains a figure
     notes: list[str] = field(default_factory=list)
 
-    @property
-    def asks(self) -> bool:
-        """Whether it opens with a question, so that its outputs should wait for a key press."""
-        opening = takewhile(lambda block: block.kind != "code", self.blocks)
-        return any(re.search(r"\?(</\w+>|\s)*$", block.html) for block in opening)
+
+@dataclass
+class Topic:
+    """What stands under one heading, on one slide or on several."""
+
+    heading: str  # HTML
+    kind: str = ""  # exercise or solution
+    blocks: list[Block] = field(default_factory=list)
 
 
-def deck(lab: Lab, executed: NotebookNode) -> bytes:
-    """The deck's page. It loads ``reveal_files()`` from beside it."""
-    return page("slides.html", lab=lab, slides=plan(lab, executed))
+def deck_files(course: Course, lab: Lab, worked: Copy, *, notes: bool) -> Files:
+    """The deck's page and its pictures. It loads ``reveal_files()`` from beside it."""
+    shown = [
+        (cell, made)
+        for cell, made in worked
+        if "no-slide" not in cell.tags and (notes or not _is_note(cell, made))
+    ]
+    title = course.targets[lab.name].title
+    opening, topics = _plan(shown, Prose(dict.fromkeys(course.targets)))
+    values = {"course": course, "lab": lab, "title": title, "code_colours": CODE_COLOURS}
+    page = fill("slides.html", opening=opening, topics=topics, **values)
+    return shown_files(lab, shown) | {f"{lab.name}.html": page.encode()}
 
 
-def reveal_files() -> dict[str, bytes]:
+def reveal_files() -> Files:
     """reveal.js itself, from the copy that the sphinx-revealjs package keeps up to date."""
     package = distribution("sphinx-revealjs").locate_file("sphinx_revealjs")  # not imported
     folder = Path(str(package), "_static", "revealjs")
     return {f"reveal/{name}": (folder / name).read_bytes() for name in REVEAL_FILES}
 
 
-def plan(lab: Lab, executed: NotebookNode) -> list[Slide]:
-    """Deal the lab's cells onto slides."""
-    section = MARKDOWN.renderInline(lab.title)
-    slides = [Slide(section, "title"), Slide(section)]
-    shown = [pair for pair in zip(lab.cells, executed.cells) if "no-slide" not in pair[0].tags]
-    title, waiting = "", False  # the latest exercise's, and whether its solution is yet to come
-    for position, (cell, ran) in enumerate(shown):
-        if "notes" in cell.tags:
-            html = code_html(cell.source) if cell.kind == "code" else MARKDOWN.render(cell.source)
-            next((s for s in reversed(slides) if s.blocks), slides[0]).notes.append(html)
+def _is_note(cell: Cell, made: NotebookNode) -> bool:
+    """Whether it is for the speaker: a teaching note, or how an exercise is marked."""
+    return "notes" in cell.tags or cell.kind != made.cell_type
+
+
+def _plan(cells: Copy, prose: Prose) -> tuple[list[str], list[Topic]]:
+    """The notes for the title slide, and the topics."""
+    opening: list[str] = []
+    topics = [Topic("")]
+    section = exercise = ""  # the latest headings
+    is_asking = False  # between a prompt and its solution
+    for cell, made in cells:
+        parts = [] if made.cell_type == "code" else prose(made)
+        if _is_note(cell, made):
+            latest = next((topic.blocks[-1] for topic in reversed(topics) if topic.blocks), None)
+            html = code_html(made.source) if made.cell_type == "code" else "".join(map(str, parts))
+            (latest.notes if latest else opening).append(html)
             continue
-        source = cell.source
         if cell.exercise and cell.public:
-            title, waiting = MARKDOWN.renderInline(heading(cell.exercise)), True
-            source = question(cell.exercise)
-            slides.append(Slide(title, "exercise"))
-        elif not cell.public and slides[-1].kind != "solution":
-            slides.append(Slide(title or section, "solution"))
-        elif cell.public and slides[-1].kind and not waiting:
-            slides.append(Slide(section))
+            exercise, is_asking = parts.pop(0).decode_contents(), True
+            parts = [part for part in parts if not _TERMS.match(str(part))]
+            topics.append(Topic(exercise, "exercise"))
+        elif not cell.public and topics[-1].kind != "solution":
+            topics.append(Topic(exercise or section, "solution"))
+            is_asking = False
+        elif cell.public and topics[-1].kind and not is_asking:
+            topics.append(Topic(section))
         elif "slide" in cell.tags:
-            slides.append(Slide(slides[-1].heading, slides[-1].kind))
-        if cell.kind == "code":
-            _place(slides, _code_blocks(cell, ran))
-        else:
-            following = [c for c, _ in shown[position + 1 :] if "notes" not in c.tags][:1]
-            before_code = any(
-                c.kind == "code" and c.public and "slide" not in c.tags for c in following
-            )
-            section = _add_prose(slides, source, before_code) or section
-        if cell.exercise and not cell.public:
-            waiting = False
-            slides[-1].notes += [
-                f"<p>Likely mistake: <code>{escape(wrong)}</code>. {escape(hint)}</p>"
-                for wrong, hint in cell.exercise.mistakes.items()
-            ]
-    return [slide for slide in slides if slide.blocks or slide.kind == "title"]
+            topics.append(Topic(topics[-1].heading, topics[-1].kind))
+        if made.cell_type == "code":
+            topics[-1].blocks += _code_blocks(made)
+        for part in parts:
+            if part.name in HEADINGS:
+                section = part.decode_contents()
+                topics.append(Topic("" if part.name == "h1" else section))
+            else:
+                _add_prose(topics[-1].blocks, part, ends_cell=len(parts) > 1 and part is parts[-1])
+    return opening, [topic for topic in topics if topic.blocks]
 
 
-def _add_prose(slides: list[Slide], source: str, before_code: bool) -> str | None:
-    """Add a Markdown cell, a paragraph at a time, and return its last section heading."""
-    lines, section = source.split("\n"), None
-    tokens = [token for token in MARKDOWN.parse(source) if token.level == 0 and token.map]
-    for token in tokens:
-        text = "\n".join(lines[slice(*token.map or ())]).strip()
-        if token.type == "heading_open":
-            section = MARKDOWN.renderInline(text.split("\n")[0].strip("# "))
-            slides.append(Slide(section))
-            continue
-        # Between two cells of code, a lone paragraph explains the first, unless it is a question.
-        introduces = before_code and token is tokens[-1] and (len(tokens) > 1 or text.endswith("?"))
-        html = MARKDOWN.render(text)
-        rows = re.split(r"<(?:li|tr|p)>", html)[1:] or text.split("\n")
-        height = sum(36 * math.ceil(len(re.sub("<.*?>", "", row)) / 88) + 8 for row in rows)
-        unfinished = token.type == "paragraph_open" and (text[-1] in ":," or text[-1].isalpha())
-        leads = introduces or unfinished
-        block, slide = Block(html, height + 10, "lead" if leads else "prose"), slides[-1]
-        if not leads and _wants_caption(slide, block):
-            last = slide.blocks[-1]
-            slide.blocks[-1] = replace(last, caption=last.caption + html, height=ROOM)
-        else:
-            _place(slides, [block])
-    return section
+def _add_prose(blocks: list[Block], part: Tag, ends_cell: bool) -> None:
+    text = part.get_text().strip()
+    pictures = [tag for tag in [part, *part.find_all(True)] if tag.name == "img"]
+    if len(pictures) == 1 and not text:
+        blocks.append(Block(str(pictures[0]), "figure"))
+        return
+    # Between two cells of code, a lone paragraph explains the first, unless it is unfinished.
+    leads = part.name == "p" and (ends_cell or bool(re.search(r"[:,?\w]$", text)))
+    block = Block(str(part), "prose", leads, asks=text.endswith("?"))
+    follows_figure = blocks and blocks[-1].kind == "figure" and not blocks[-1].caption
+    if follows_figure and part.name == "p" and not leads:
+        blocks[-1].caption = block.html
+    else:
+        blocks.append(block)
 
 
-def _wants_caption(slide: Slide, paragraph: Block) -> bool:
-    """Whether the paragraph should stand beside the output that it explains."""
-    if not slide.blocks or len(slide.blocks[-1].caption + paragraph.html) > 480:
-        return False
-    crowded = _height(slide) + paragraph.height > ROOM
-    return slide.blocks[-1].kind == "figure" or slide.blocks[-1].kind == "output" and crowded
-
-
-def _code_blocks(cell: Cell, ran: NotebookNode) -> list[Block]:
-    lines = cell.source.split("\n")
-    if all(line.startswith(("import ", "from ")) for line in lines if line):
+def _code_blocks(cell: NotebookNode) -> list[Block]:
+    if all(line.startswith(("import ", "from ")) for line in cell.source.split("\n") if line):
         return []
-    if cell.exercise:  # the room needs the solution, not its declaration
-        if cell.exercise.written:
-            return []
-        lines = lines[: cell.exercise.line - cell.line]
-    blocks = [
-        Block(code_html(text), height + 20, "code") for text, height in _pages("\n".join(lines))
+    outputs = [
+        Block(html, "figure" if html.startswith("<img") else "output")
+        for html in map(output_html, cell.outputs)
     ]
-    for output in shown_outputs(ran):
-        html = output_html(output)
-        height = 31 * html.count("<tr") + 34 * len(re.findall("<p>|<br>|<b>", html)) + 40
-        if png := output.get("data", {}).get("image/png"):
-            pixels = Image.open(io.BytesIO(base64.b64decode(png))).height
-            blocks.append(Block(html, round(1.15 * pixels), "figure"))  # larger, for a projector
-        elif html.startswith("<pre") or height > 1.35 * ROOM:
-            blocks += [
-                Block(text_html(text), height, "output")
-                for text, height in _pages(output_text(output))
-            ]
-        else:
-            blocks.append(Block(html, height, "output"))
-    return blocks
-
-
-def _pages(text: str) -> Iterator[tuple[str, int]]:
-    """The text in even pieces that each fit a slide, with their heights."""
-    lines = text.strip("\n").splitlines()
-    size = math.ceil(len(lines) / math.ceil(len(lines) / MOST_LINES)) if lines else 1
-    for start in range(0, len(lines), size):
-        piece = lines[start : start + size]
-        yield "\n".join(piece), 25 * sum(1 + len(line) // 110 for line in piece) + 14
-
-
-def _place(slides: list[Slide], blocks: list[Block]) -> None:
-    """Put one paragraph, or one cell with its outputs, on this slide or on new ones."""
-    slide = slides[-1]
-    height = sum(block.height for block in blocks if block.kind != "figure")  # one can stand alone
-    is_code, has_code = (any(b.kind == "code" for b in side) for side in (blocks, slide.blocks))
-    room = STRETCH * ROOM if is_code else ROOM
-    if blocks and (is_code and has_code or _height(slide) + height > room):
-        lead: list[Block] = []
-        while slide.blocks and slide.blocks[-1].kind == "lead" and len(lead) < 2:
-            lead.insert(0, slide.blocks.pop())
-        if slide.blocks:
-            slides.append(replace(slide, blocks=[], notes=[]))
-        slides[-1].blocks += lead
-    for block in blocks:
-        if slides[-1].blocks and _height(slides[-1]) + block.height > STRETCH * ROOM:
-            slides.append(replace(slide, blocks=[], notes=[]))
-        slides[-1].blocks.append(block)
-
-
-def _height(slide: Slide) -> int:
-    return sum(block.height for block in slide.blocks)
+    return [Block(code_html(cell.source), "code"), *outputs]

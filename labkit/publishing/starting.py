@@ -22,10 +22,11 @@ def start(folder: Path, course: Path = NOTEBOOKS, say: Callable[[str], None] = p
     """Copy the student labs and a start page to ``folder``, leaving edited files alone."""
     labs = []
     files: dict[str, bytes] = {}
-    for lab in read_course(course).labs:
+    planned = read_course(course)
+    for lab in planned.labs:
         if executed := current(lab, lab.paired):
             labs.append(lab)
-            files |= student_files(lab, executed)
+            files |= student_files(planned, lab, executed)
         else:
             say(f"Skipped {lab.name}, as its master has changed. Run: labkit verify {lab.path}")
     output = OutputFolder(folder, "start")
