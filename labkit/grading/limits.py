@@ -55,7 +55,7 @@ class Watch:
         if self.cell is not None:  # loading the libraries is not the student's time
             self.run_used += used
             self.cell_used += used
-        if cell != self.cell:
+        if cell is None or cell != self.cell:
             self.cell, self.cell_used, self.cell_started = cell, 0, now
         self.longest = max(self.longest, self.cell_used)
 
