@@ -5,4 +5,13 @@ The public names are listed in ``__init__.pyi``. Each loads on first use, so imp
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__ and not name.startswith("_"):
+        from labkit.habits import advice
+
+        if remedy := advice(name):
+            raise AttributeError(f"There is no lk.{name}. {remedy}")
+    return _load(name)

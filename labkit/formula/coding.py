@@ -92,7 +92,9 @@ def learn_coding(label: str, value: Any, contrast: str | None) -> Coding:
             f"{label} has {len(levels):,} levels in {len(value):,} rows, like an ID. Remove it "
             f"(y ~ . - {label}), make it numeric, or group its levels with lk.lump_levels."
         )
-    contrast = contrast or ("poly" if value.ordered else "treatment")
+    if not isinstance(contrast, str | None):
+        raise LabkitError("Name a contrast, such as 'sum'. To test your own, use lk.wald_test.")
+    contrast = (contrast or ("poly" if value.ordered else "treatment")).removeprefix("contr.")
     require_choice("contrast", contrast, CONTRASTS)
     if contrast == "poly" and len(levels) > MAX_ORDERED_LEVELS:
         raise LabkitError(

@@ -151,17 +151,12 @@ def build_design(
 
     for name, value in values.items():
         column = read.names.get(getattr(read_expression(name).tree, "id", ""))
-        if (
-            isinstance(value, pd.Categorical)
-            and column is not None
-            and data[column].dtype != "category"
-        ):
+        is_undeclared = column is not None and data[column].dtype.name != "category"
+        if is_undeclared and isinstance(value, pd.Categorical):
             refuse_dates(name, value.categories)
             require_clean_levels(name, value.categories.tolist())
     chosen: dict[str, Any] = dict.fromkeys(values, contrasts)
     if isinstance(contrasts, Mapping):
         chosen = {name if name in values else quote(name): kind for name, kind in contrasts.items()}
-    codings = {
-        name: learn_coding(name, values[name], chosen.get(name)) for name in formula.variables
-    }
+    codings = {v: learn_coding(v, values[v], chosen.get(v)) for v in formula.variables}
     return Design(formula, np.flatnonzero(complete), values, codings, memory, contrasts)

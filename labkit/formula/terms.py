@@ -110,6 +110,8 @@ def _syntax_tree(text: str) -> Any:
                 token.kind = Token.Kind.NAME
         tree: Any = tokens_to_ast(tokens, _operators())
     except (FormulaicError, AttributeError) as error:  # the second, for brackets such as (]
+        if "|" in text:
+            example = "For (1 | g), use statsmodels' MixedLM, or lk.tidy(fit, cluster='g')."
         cause = str(error).splitlines()[0] if isinstance(error, FormulaicError) else ""
         raise LabkitError(f"Cannot read the formula {text!r}. {cause} {example}") from None
     if _symbol(tree) != "~" or len(tree.args) != 2:

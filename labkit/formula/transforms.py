@@ -57,7 +57,7 @@ def factor(
     memory: Memory, x: Any, levels: Any = None, labels: Any = None, ordered: Any = None
 ) -> Any:
     values = as_factor(x)
-    known = memory.setdefault("levels", used_levels(values) if levels is None else levels)
+    known: Any = memory.setdefault("levels", used_levels(values) if levels is None else levels)
     if levels is not None or labels is not None:
         values, levels = spelt(values), [level_name(level) for level in known]
         if left_out := [level for level in pd.unique(values.dropna()) if level not in levels]:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
 from labkit.data.levels import as_factor, choose_event, is_numeric
 from labkit.errors import LabkitError, require_columns, unknown
@@ -37,23 +36,19 @@ _COMPARISONS: dict[type, Callable[..., Any]] = {
     ast.Gt: np.greater,
     ast.GtE: np.greater_equal,
 }
-_DATE = re.compile(
-    r"""(\w+,?\ )?(\d{1,4}([-/.]|年)\ ?\d\d?(\3|月)\ ?\d{2,4}  # 2024-03-01, 1/3/24
-      | \d{4}[-/.年]\ ?\d\d?[-/.月]\ ?\d
-      | \d\d?\D{0,5}(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.,\ ]*(\d\d|$)
-      | (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/.\ ]+\d\d?(?!\d)
-      | \d\d?\.?\ \D{3,16}\ (19|20)\d\d  # 1 mars 2024
-    )""",
-    re.VERBOSE | re.IGNORECASE,
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t|[temo]+ber)?"
+_DATE = re.compile(  # 2024-03-01 or 1/3/24; 1st March; Mar 1; 1 mars 2024; each after any weekday
+    rf"(\w+,? )?(\d{{4}}[-/.年] ?\d\d?[-/.月] ?\d|\d\d?([-/.]) ?\d\d?\3 ?\d\d|\d\d?{_MONTH}\d"
+    rf"|\d\d?\D{{0,5}}{_MONTH}\b|{_MONTH}[-/. ]+\d\d?(?!\d)|\d\d?\.? \D{{3,16}} (19|20)\d\d)",
+    re.IGNORECASE,
 )
 
 
-def refuse_dates(name: str, found: Any) -> None:
+def refuse_dates(name: str, found: pd.Index) -> None:
     """Dates that are not declared a factor would get a coefficient for each day."""
-    some = list(found[:50])
     times = date | time | timedelta | pd.Period | np.datetime64
-    dates = [one for one in some if isinstance(one, times) or _DATE.match(str(one).strip())]
-    if len(dates) > len(some) / 2:
+    dates = [one for one in found[:50] if isinstance(one, times) or _DATE.match(str(one).strip())]
+    if len(dates) > len(found[:50]) / 2:
         raise LabkitError(
             f"{name} holds dates or times, such as {dates[0]}. For one slope, make it a number, "
             "such as days since the start: (d - d.min()).dt.days, where d is the column after "
@@ -74,10 +69,7 @@ class Variables:
 
     def __call__(self, label: str) -> Any:
         value = self.compute(label)
-        if (
-            not isinstance(value, np.ndarray | pd.Categorical)
-            or value.shape[:1] != self.data.shape[:1]
-        ):
+        if getattr(value, "shape", ())[:1] != (len(self.data),):
             raise LabkitError(f"{label} does not give a value for each row. Use a column in it.")
         if isinstance(value, np.ndarray) and not np.isfinite(value).all():
             self.refuse_undefined(label, value)
@@ -89,18 +81,10 @@ class Variables:
         columns = self.inputs(label)
         try:
             return self.evaluate(read_expression(label).tree, columns)
-        except (
-            TypeError,
-            ValueError,
-            LookupError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-        ) as error:
-            cause = (
-                error if isinstance(error, LabkitError) else "a value in it is of the wrong kind."
-            )
-            raise LabkitError(f"Cannot compute {label}: {cause}") from None
+        except LabkitError as error:
+            raise LabkitError(f"Cannot compute {label}: {error}") from None
+        except Exception:  # whatever numpy or pandas says of it would name their own insides
+            raise LabkitError(f"Cannot compute {label}: check the values in it.") from None
 
     def inputs(self, label: str) -> dict[str, Any]:
         names = read_expression(label).names
@@ -111,10 +95,10 @@ class Variables:
         values = self.data[self.names[name]]
         if values.dtype == np.float64:  # the usual case, which wide data make worth a short cut
             return values.to_numpy()
-        if is_numeric(values) and not types.is_complex_dtype(values):
-            return values.to_numpy(float, na_value=np.nan)
         if values.dtype.kind == "c":
             raise LabkitError(f"{name} holds complex numbers. Use their real part or their size.")
+        if is_numeric(values):
+            return values.to_numpy(float, na_value=np.nan)
         try:
             factor = as_factor(values)
         except TypeError:
@@ -164,9 +148,7 @@ class Variables:
                 return _compare(op, value_of(left), value_of(right), memory)
             case ast.Call(ast.Name(id=name), args, keywords):
                 values = [value_of(arg) for arg in args]
-                options = {
-                    str(word.arg).replace(".", "_"): value_of(word.value) for word in keywords
-                }
+                options = {str(k.arg).replace(".", "_"): value_of(k.value) for k in keywords}
                 return self.call(name.removeprefix("np."), ast.dump(node), values, options)
         raise LabkitError("a formula allows only arithmetic, comparisons and its own functions.")
 
@@ -178,11 +160,10 @@ class Variables:
         elif (function := PLAIN.get(name)) is None:
             raise unknown("function", name, [*LEARNING, *PLAIN])
         try:
-            inspect.signature(function).bind(*values, **options)
+            return function(*values, **options)
         except TypeError:
             takes = ", ".join(inspect.signature(function).parameters)
-            raise LabkitError(f"the arguments of {name} are: {takes}.") from None
-        return function(*values, **options)
+            raise LabkitError(f"check the arguments of {name}, which are: {takes}.") from None
 
 
 def _compare(op: ast.cmpop, left: Any, right: Any, memory: Memory) -> pd.Categorical:

@@ -45,7 +45,7 @@ def _by_term(fit: Fit, type: int, test: str | None) -> pd.DataFrame:
     design = fit.problem.design
     if type == 3:
         if fit.rank < len(fit.names):
-            raise LabkitError(f"Type III tests are not defined here. {fit.cautions[0]}")
+            raise LabkitError(f"Type III tests are not defined here. {next(fit.cautions())}")
         summed = {name: replace(coding, contrast="sum") for name, coding in design.codings.items()}
         design = replace(design, codings=summed)
     terms, pairs = dict(enumerate(map(set, design.formula.terms), 1)), []
@@ -61,9 +61,8 @@ def _by_term(fit: Fit, type: int, test: str | None) -> pd.DataFrame:
     table = pd.DataFrame({"df": df, "deviance": gain}, pd.Index(design.formula.labels, name="term"))
     if type == 1 and not fit.sums_of_squares:
         table["df_residual"], table["residual_deviance"] = fit.nobs - rank[1], deviance[1]
-    table["statistic"], table["p_value"] = deviance_test(
-        gain, df, fit.dispersion, fit.test_df, test
-    )
+    statistic, p_value = deviance_test(gain, df, fit.dispersion, fit.test_df, test)
+    table = table.assign(statistic=statistic, p_value=p_value)
     if fit.sums_of_squares:
         table.loc["Residuals"] = [fit.df_residual, fit.deviance, np.nan, np.nan]
         table.insert(2, "mean_sq", table["deviance"] / table["df"])
@@ -74,10 +73,8 @@ def _between(fits: tuple[Fit, ...], test: str | None) -> pd.DataFrame:
     if len({fit.problem.family.is_linear or fit.title for fit in fits}) > 1:
         raise LabkitError("The models differ in family or link, so neither is nested in the other.")
     if reason := why_incomparable(fits):
-        raise LabkitError(
-            f"The models were {reason}. Fit them to the same response, weights and rows. To remove "
-            "the rows with missing values first, use data.dropna(subset=[...])."
-        )
+        remedy = "Fit them to the same rows: data.dropna(subset=[...]) removes those with gaps."
+        raise LabkitError(f"The models were {reason}. {remedy}")
     for pair in pairwise(fits):
         _require_nested(*sorted(pair, key=lambda fit: fit.rank))
     index = pd.Index([fit.formula for fit in fits], name="model")

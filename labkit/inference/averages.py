@@ -32,9 +32,7 @@ class Averager:
         self.fit, self.at_means, self.scale = fit, others == "means", scale
         data = fit.problem.data.rename(columns=str)
         self.observed = data[[name for name in design.inputs if name in data]].iloc[design.rows]
-        uses = [
-            (read_expression(label), design.codings[label]) for label in design.formula.variables
-        ]
+        uses = [(read_expression(v), design.codings[v]) for v in design.formula.variables]
         measured = {name for use, coding in uses if not coding.levels for name in use.names}
         self.factors = {  # x in log(x) + I(x > 9) is still a number, and has a mean
             name: coding
@@ -42,6 +40,7 @@ class Averager:
             for name in use.names
             if coding.levels and name in data and not (use.jumps and name in measured)
         }
+        self.predictors = [n for n in self.observed if any(n in use.names for use, _ in uses)]
         self.data, self.shares = self.observed.reset_index(drop=True), weights / weights.sum()
         if self.at_means:  # one row for each combination of the factors is then enough
             numeric = [n for n in self.data if n not in self.factors and is_numeric(self.data[n])]

@@ -27,7 +27,7 @@ def vif(fit: Fit) -> pd.DataFrame:
     if fit.has_classes:
         raise fit.lacks("VIFs")
     if fit.rank < len(fit.names):
-        raise LabkitError(f"The inflation is infinite. {fit.cautions[0]}")
+        raise LabkitError(f"The inflation is infinite. {next(fit.cautions())}")
     if not design.formula.intercept:
         raise LabkitError("VIFs need an intercept, to measure correlation about the means. Add it.")
 

@@ -11,7 +11,7 @@ import pandas as pd
 from labkit.data.levels import level_name
 from labkit.display import progress
 from labkit.errors import LabkitError, require_choice, require_fraction, unknown
-from labkit.formula.syntax import quote, read_expression
+from labkit.formula.syntax import quote
 from labkit.inference.averages import Averager, delta_table
 from labkit.inference.uncertainty import covariance
 from labkit.models.families import Array
@@ -82,20 +82,16 @@ def marginal_effects(
     {'wt': -5.845}
     """
     rows = Averager(fit, others, "response")
-    used = {
-        n for label in fit.problem.design.formula.variables for n in read_expression(label).names
-    }
     effects: dict[str, Array] = {}
-    for name in (name for name in rows.data if name in used):
+    for name in rows.predictors:
         if name in rows.factors:
             levels = rows.levels(name)
             first, *rest = rows.average(pd.DataFrame({name: levels}))
             effects |= {quote(name) + level_name(at): x - first for at, x in zip(levels[1:], rest)}
         else:
             effects[quote(name)] = rows.slope(name)
-    table = delta_table(
-        fit, np.array(list(effects.values())), *covariance(fit, robust, cluster), level
-    )
+    estimates = np.array(list(effects.values()))
+    table = delta_table(fit, estimates, *covariance(fit, robust, cluster), level)
     return _by_class(fit, pd.DataFrame({"term": list(effects)})).join(table).set_index("term")
 
 
@@ -121,15 +117,7 @@ def _grid(at: Mapping[str, Any], data: pd.DataFrame) -> pd.DataFrame:
     return pd.MultiIndex.from_product(list(values.values()), names=list(values)).to_frame(False)
 
 
-def pairwise(
-    fit: Fit,
-    factor: str,
-    adjust: str = "tukey",
-    *,
-    cluster: Any = None,
-    robust: bool | str = False,
-    level: float = 0.95,
-) -> pd.DataFrame:
+def pairwise(fit: Fit, factor: str, adjust: str = "tukey", *, level: float = 0.95) -> pd.DataFrame:
     """The difference between each pair of a factor's levels, as emmeans' ``pairs`` gives it.
 
     The differences are on the link scale, at the means of the numeric variables, with the levels
@@ -154,10 +142,10 @@ def pairwise(
     rows.data, rows.shares, count = rows.data[:1], np.ones(1), len(at[name])
     means = rows.average(_grid(at, rows.data)).reshape(count, -1, 1 + fit.rank).mean(axis=1)
     first, second = np.triu_indices(count, 1)
-    estimates, (matrix, df) = means[first] - means[second], covariance(fit, robust, cluster)
+    estimates, df = means[first] - means[second], fit.test_df
     tests = len(first) if adjust == "bonferroni" else 1
     require_fraction("level", level)
-    table = delta_table(fit, estimates, matrix, df, 1 - (1 - level) / tests)
+    table = delta_table(fit, estimates, fit.covariance, df, 1 - (1 - level) / tests)
     table["p_value"] = np.minimum(table["p_value"] * tests, 1)
     if adjust == "tukey" and count > 2:
         spread, ranges = studentized_range(count, df), np.sqrt(2) * table["statistic"].abs()

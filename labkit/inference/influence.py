@@ -41,6 +41,7 @@ def augment(
     require_fit(fit)
     data = fit.problem.data if new is None else new
     require_columns(data)
+    response = read_expression(fit.problem.design.formula.response)
     predicted = pd.DataFrame(fit.predict(new, scale, interval, level))
     values = predicted.to_numpy()
     values = fit.problem.spread(values[fit.problem.design.rows]) if new is None else values
@@ -51,9 +52,7 @@ def augment(
         added |= {f"prob_{level}": chance for level, chance in zip(predicted, values.T)}
     elif new is None:
         added |= {name: fit.problem.spread(part) for name, part in _influence(fit, dfbetas).items()}
-    elif fit.sums_of_squares and set(
-        read_expression(fit.problem.design.formula.response).names
-    ) <= set(new):
+    elif fit.sums_of_squares and set(response.names) <= set(new):
         added["resid"] = fit.observed(new).to_numpy() - added["fitted"]
     kept = data.rename(columns={name: f"{name}_data" for name in added if name in data.columns})
     return pd.concat([kept, pd.DataFrame(added, index=data.index)], axis=1)

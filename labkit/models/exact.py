@@ -39,7 +39,7 @@ def exact_logistic(formula: str, data: pd.DataFrame, weights: Any = None, event:
     >>> lk.tidy(lk.exact_logistic("am ~ vs", lk.load("mtcars"))).p_value.round(4).tolist()
     [0.4727]
     """
-    return fit_problem(pose(ExactFit, formula, data, Binomial("logit"), weights, event))
+    return fit_problem(pose(ExactFit, formula, data, Binomial("logit"), weights, event, None))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -96,7 +96,7 @@ class ExactFit(Fit):
         return []
 
 
-def _distribution(x: Array, trials: Array, observed: Array, j: int) -> pd.Series:
+def _distribution(x: Array, trials: Array, observed: Array, j: Any) -> pd.Series:
     """How many outcomes have each sum of column j (less the observed), and the other sums right.
 
     Rows are added a group at a time. A partial sum is dropped once the remaining rows cannot

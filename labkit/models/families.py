@@ -15,7 +15,6 @@ from labkit.errors import LabkitError, require_choice
 
 Array = np.ndarray
 EPS = np.finfo(float).eps  # means stay this far from a boundary, so weights never reach zero
-MAX_EXPONENT = 300
 
 
 class Link(NamedTuple):
@@ -27,17 +26,16 @@ class Link(NamedTuple):
     limits: tuple[float, float] = (np.nan, np.nan)  # the means as eta falls and rises for ever
 
 
+def _logistic(eta: Array) -> Array:
+    return 1 / (1 + np.exp(-eta.clip(-36, 36)))  # quicker than special.expit
+
+
 LINKS = {
     "identity": Link(lambda mu: mu, lambda eta: eta, lambda eta, mu: np.ones_like(eta)),
     "sqrt": Link(np.sqrt, np.square, lambda eta, mu: 2 * eta),
     "inverse": Link(np.reciprocal, np.reciprocal, lambda eta, mu: -mu * mu),
     "log": Link(np.log, lambda eta: np.exp(eta.clip(-300, 300)), lambda eta, mu: mu, (0, np.inf)),
-    "logit": Link(
-        special.logit,
-        lambda eta: 1 / (1 + np.exp(-eta.clip(-36, 36))),
-        lambda eta, mu: mu * (1 - mu),
-        (0, 1),
-    ),
+    "logit": Link(special.logit, _logistic, lambda eta, mu: mu * (1 - mu), (0, 1)),
     "probit": Link(
         special.ndtri,
         lambda eta: special.ndtr(eta).clip(EPS, 1 - EPS),
@@ -94,24 +92,13 @@ class Family:
     def deviance(self, y: Array, mu: Array, weights: Array) -> Any:
         return self.unit_deviance(y, mu) @ weights
 
-    def deviance_scale(self, y: Array, weights: Array) -> float:
-        """How large a poor fit's deviance is, roughly."""
-        return weights @ y**2 if self.variance_power == 0 else weights.sum()
-
     def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
         """The log-likelihood of a fit with this deviance, or of several."""
         return -deviance / 2
 
-    def cumulant(self, eta: Array) -> tuple[Array, Array]:
-        """b(eta) and the mean, under the default link. A row's loss is b(eta) - y * eta."""
-        raise NotImplementedError
-
     def objection(self, y: Array) -> str:
         """Why these numbers cannot be its response, or nothing if they can."""
         return ""
-
-    def in_statsmodels(self, sm: Any, link: Any) -> Any:
-        return getattr(sm.families, self.name.removeprefix("quasi").title())(link, check_link=False)
 
 
 class Gaussian(Family):
@@ -124,9 +111,6 @@ class Gaussian(Family):
     def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
         n = np.count_nonzero(weights)
         return (np.log(weights[weights > 0]).sum() - n * (np.log(2 * np.pi * deviance / n) + 1)) / 2
-
-    def cumulant(self, eta: Array) -> tuple[Array, Array]:
-        return eta * eta / 2, eta
 
 
 class Gamma(Family):
@@ -157,19 +141,11 @@ class Poisson(Family):
     def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
         return weights @ _log_poisson_at_its_mean(y) - deviance / 2
 
-    def cumulant(self, eta: Array) -> tuple[Array, Array]:
-        mean = np.exp(np.minimum(eta, MAX_EXPONENT))
-        return mean, mean
-
     def objection(self, y: Array) -> str:
         if y.min() < 0:
             return "has negative values, so it is not a count. Use another family."
-        if self.has_likelihood and not is_whole(y):
-            return (
-                "is not whole counts. For a rate, model the count with offset(log(exposure)); "
-                "otherwise use family='quasipoisson'."
-            )
-        return ""
+        remedy = "For a rate, add offset(log(exposure)); otherwise use family='quasipoisson'."
+        return f"is not whole counts. {remedy}" if self.has_likelihood and not is_whole(y) else ""
 
 
 class NegativeBinomial(Poisson):
@@ -179,18 +155,14 @@ class NegativeBinomial(Poisson):
         return mu + mu * mu / self.theta
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
-        return 2 * (
-            special.rel_entr(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
-        )
+        excess = (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
+        return 2 * (special.rel_entr(y, mu) - excess)
 
     def loglik(self, y: Array, deviance: Any, weights: Array, trials: Array | None) -> Any:
         theta = self.theta
         ways = -special.betaln(theta, y + 1) - np.log(y + theta)
         perfect = ways + special.xlogy(y, y / (y + theta)) - theta * np.log1p(y / theta)
         return weights @ perfect - deviance / 2
-
-    def in_statsmodels(self, sm: Any, link: Any) -> Any:
-        return sm.families.NegativeBinomial(link, 1 / self.theta, check_link=False)
 
 
 class Binomial(Family):
@@ -216,11 +188,6 @@ class Binomial(Family):
         hits, misses, total = (_log_poisson_at_its_mean(trials * share) for share in (y, 1 - y, 1))
         return (weights / trials) @ (hits + misses - total) - deviance / 2
 
-    def cumulant(self, eta: Array) -> tuple[Array, Array]:
-        odds = np.exp(np.minimum(eta, MAX_EXPONENT))
-        total = 1 + odds
-        return np.maximum(np.log(total), eta), odds / total
-
 
 class QuasiBinomial(Binomial):
     name, has_dispersion, has_likelihood = "quasibinomial", True, False
@@ -230,18 +197,8 @@ class QuasiPoisson(Poisson):
     name, has_dispersion, has_likelihood = "quasipoisson", True, False
 
 
-FAMILIES = {
-    family.name: family
-    for family in (
-        Gaussian,
-        Binomial,
-        Poisson,
-        NegativeBinomial,
-        Gamma,
-        QuasiBinomial,
-        QuasiPoisson,
-    )
-}
+_EVERY = Gaussian, Binomial, Poisson, NegativeBinomial, Gamma, QuasiBinomial, QuasiPoisson
+FAMILIES = {family.name: family for family in _EVERY}
 
 
 def find_family(name: str, link: str | None = None) -> Family:

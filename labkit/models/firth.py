@@ -15,9 +15,8 @@ from labkit.models.fitting import fit_problem
 from labkit.models.glm import GlmFit, require_solvable
 from labkit.models.newton import minimise
 from labkit.models.problem import Problem, pose
-from labkit.models.profile import glm_surface, profile_limits
 from labkit.models.significance import deviance_test
-from labkit.models.solver import Solution
+from labkit.models.solver import Irls, Solution
 
 
 def firth(
@@ -53,72 +52,51 @@ class FirthFit(GlmFit):
     def estimate(cls, problem: Problem) -> Self:
         require_solvable(problem)
         _, kept, _ = least_squares(problem.design.x, problem.y, problem.weights)
-        x = take_columns(problem.design.x, kept)
-        coef, _ = _fit(problem, x, np.zeros(len(kept)), np.zeros(len(kept), bool))
-        _, residual, working = _surface(problem, x, coef)
-        step, _, root = least_squares(x, residual, working)
-        full, deviance = (
-            spread(coef, kept, len(problem.design.names)),
-            glm_surface(problem, x, coef)[0],
-        )
-        eta = x @ coef + problem.offset
-        fit = cls(problem, Solution(full, kept, root, deviance, step, eta, working))
-        return replace(fit, cautions=(fit.describe_aliases(),))
+        irls = problem.irls(take_columns(problem.design.x, kept))
+        coef = cls.minimum(irls, np.zeros(len(kept)), np.zeros(len(kept), bool), 1e-14)[0]
+        point, (_, residual, working) = irls.at(coef), cls.surface(irls, coef)
+        step, _, root = least_squares(irls.x, residual, working)
+        full = spread(coef, kept, len(problem.design.names))
+        return cls(problem, Solution(full, kept, root, point.deviance, step, point.eta, working))
+
+    @staticmethod
+    def surface(irls: Irls, coef: Array) -> tuple[float, Array, Array]:
+        """The penalty acts as if each row had half its leverage added to both its outcomes."""
+        residual, working = irls.linearise(point := irls.at(coef))
+        _, kept, root = least_squares(irls.x, residual, working, tolerance=1e-11)
+        if len(kept) < len(coef):
+            return np.inf, residual, working
+        total = irls.weights + (hat := working * leverage(irls.x, root))
+        shrunk = (irls.weights * irls.y + hat / 2) / np.where(total > 0, total, 1)
+        deviance = point.deviance - 2 * np.log(np.abs(root.diagonal())).sum()
+        return deviance, *replace(irls, y=shrunk, weights=total).linearise(point)
+
+    @classmethod
+    def minimum(cls, irls: Irls, start: Array, held: Array, tolerance: float) -> tuple:
+        """Minimise over the coefficients that are not ``held`` at their starting values."""
+        free_x = take_columns(irls.x, free := np.flatnonzero(~held))
+
+        def evaluate(coef: Array) -> tuple[float, Array]:
+            deviance, residual, working = cls.surface(irls, coef)
+            move, kept, _ = least_squares(free_x, residual, working, tolerance=1e-11)
+            step = spread(move, free[kept], len(coef), fill=0)
+            return deviance, step / max(1, np.abs(irls.x @ step).max() / 20)  # far steps mislead
+
+        return minimise(evaluate, start, tolerance)
+
+    def held_gain(self, j: Any, value: float) -> float:
+        """The penalised deviance that is added. ``j`` may be several coefficients."""
+        coef, held = self.solution.coef[self.solution.kept], np.isin(range(self.rank), j)
+        towards, irls = self.covariance[:, held], self.problem.irls(self.columns)
+        start = coef + towards @ np.linalg.solve(towards[held], value - coef[held])
+        return max(self.minimum(irls, start, held, 1e-11)[1] - self.surface(irls, coef)[0], 0)
 
     def tests(self, level: float, conf_int: bool) -> dict[str, Array]:
-        """Likelihood ratio tests and profile intervals, both of the penalised likelihood."""
-        columns, x = Fit.tests(self, level, conf_int), self.columns
-        gains = np.array([_gain(self, x, j) for j in range(self.rank)])
-        gains = spread(gains, self.solution.kept, len(self.names))
-        columns["statistic"], columns["p_value"] = deviance_test(gains, 1, 1, np.inf)
-        if conf_int:
-            columns["conf_low"], columns["conf_high"] = profile_limits(
-                self, x, level, _surface, _gain
-            )
-        return columns
+        gains = np.array([self.held_gain(j, 0) for j in range(self.rank)])
+        chisq, p = deviance_test(spread(gains, self.solution.kept, len(self.names)), 1, 1, np.inf)
+        return super().tests(level, conf_int) | {"statistic": chisq, "p_value": p}
 
     def measures(self) -> dict[str, Any]:
-        figures, slopes = super().measures(), self.terms[self.solution.kept] > 0
-        test = deviance_test(_gain(self, self.columns, slopes), figures["df_model"], 1, np.inf)
-        return figures | dict(zip(("statistic", "p_value"), map(float, test)))
-
-
-def _surface(problem: Problem, x: Array, coef: Array) -> tuple[float, Array, Array]:
-    """The penalised deviance, and the working residuals and weights that lower it.
-
-    The penalty acts as if each row had half its leverage added to both its outcomes.
-    """
-    deviance, residual, working = glm_surface(problem, x, coef)
-    _, kept, root = least_squares(x, residual, working, tolerance=1e-11)
-    if len(kept) < len(coef):
-        return np.inf, residual, working
-    hat = working * leverage(x, root)
-    total = problem.weights + hat
-    shrunk = (problem.weights * problem.y + hat / 2) / np.where(total > 0, total, 1)
-    penalty = -2 * np.log(np.abs(root.diagonal())).sum()
-    return deviance + penalty, *glm_surface(replace(problem, y=shrunk, weights=total), x, coef)[1:]
-
-
-def _fit(
-    problem: Problem, x: Array, start: Array, held: Array, tolerance: float = 1e-14
-) -> tuple[Array, float]:
-    """Minimise over the coefficients that are not ``held`` at their starting values."""
-    free = np.flatnonzero(~held)
-    free_x = take_columns(x, free)
-
-    def evaluate(coef: Array) -> tuple[float, Array]:
-        deviance, residual, working = _surface(problem, x, coef)
-        move, kept, _ = least_squares(free_x, residual, working, tolerance=1e-11)
-        step = spread(move, free[kept], len(coef), fill=0)
-        return deviance, step / max(1, np.abs(x @ step).max() / 20)  # far steps are unreliable
-
-    return minimise(evaluate, start, tolerance)[:2]
-
-
-def _gain(fit: Fit, x: Array, which: Array | int, value: float = 0.0) -> float:
-    """The penalised deviance added by holding some of the estimated coefficients at a value."""
-    coef, held = fit.solution.coef[fit.solution.kept], np.zeros(fit.rank, bool)
-    held[which] = True
-    towards = fit.solution.covariance[:, held]
-    start = coef + towards @ np.linalg.solve(towards[held], value - coef[held])
-    return max(_fit(fit.problem, x, start, held, 1e-11)[1] - _surface(fit.problem, x, coef)[0], 0)
+        slopes = np.flatnonzero(self.terms[self.solution.kept])
+        chisq, p = deviance_test(self.held_gain(slopes, 0), len(slopes), 1, np.inf)
+        return super().measures() | {"statistic": chisq, "p_value": p}

@@ -4,8 +4,10 @@ Shapes are written with ``n`` rows, ``p`` columns, ``rank`` estimates and ``k`` 
 of several classes predicts a probability for each, and any other model predicts one mean.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,6 +15,8 @@ import pandas as pd
 
 from labkit.display import Report, number, p_value
 from labkit.errors import LabkitError, listing, require_choice, warn
+from labkit.formula.syntax import quote
+from labkit.habits import advice, explains_arguments
 from labkit.models.algebra import spread
 from labkit.models.families import Array
 from labkit.models.problem import Problem, as_frame
@@ -23,6 +27,14 @@ from labkit.models.solver import Estimates
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _LEGEND = "Signif. codes: 0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 _FOR_STUDENTS = "coef event fitted formula nobs observed predict resid summary to_statsmodels vcov"
+
+
+class Coefficients(pd.Series):
+    """A Series in which a name such as `Study hours` is found without its backticks too."""
+
+    def __getitem__(self, key: Any) -> Any:
+        is_quoted = isinstance(key, str) and key not in self.index and quote(key) in self.index
+        return super().__getitem__(quote(key) if is_quoted else key)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -36,7 +48,7 @@ class Fit:
     problem: Problem
     solution: Estimates
     separated: tuple[str, ...] = ()  # the coefficients that have no finite estimate
-    cautions: tuple[str, ...] = ()  # whatever makes its numbers misleading
+    separation: str = ""  # what to tell the user about them
 
     method = ""  # the function that fits it
     is_ml = True  # it maximises the likelihood, so that deviances and AICs can be compared
@@ -45,9 +57,18 @@ class Fit:
     has_classes = False  # it predicts a probability for each class
     scales: ClassVar[tuple[str, ...]] = ("response", "link")
 
+    event = property(attrgetter("problem.event"))  # None unless there are two classes
+    nobs = property(attrgetter("problem.nobs"))
+    rank = property(attrgetter("solution.rank"))
+    deviance = property(attrgetter("solution.deviance"))
+
     # What each kind of model gives, or else is without.
 
     read_response = staticmethod(read_response)
+    names: ClassVar = property(attrgetter("problem.design.names"))
+    terms: ClassVar = property(attrgetter("problem.design.assign"))  # each coefficient's
+    columns: ClassVar = property(attrgetter("problem.design.x"))  # all but the aliased
+    dispersion: ClassVar[Any] = 1.0  # a linear model's residual variance, or its counterpart
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
@@ -75,28 +96,9 @@ class Fit:
         raise self.lacks("counterpart in statsmodels")
 
     @property
-    def names(self) -> list[str]:
-        return self.problem.design.names
-
-    @property
-    def terms(self) -> Array:
-        """The term that each coefficient belongs to, numbered as in ``Design.assign``."""
-        return self.problem.design.assign
-
-    @property
-    def dispersion(self) -> float:
-        """The residual variance of a linear model, and its counterpart in a GLM."""
-        return 1.0
-
-    @property
     def covariance(self) -> Array:
         """(rank, rank) that of the coefficients that are not aliased."""
         return self.solution.covariance * self.dispersion
-
-    @property
-    def columns(self) -> Array:
-        """The design's columns, without those that are aliased."""
-        return self.problem.design.x
 
     @property
     def weighted_columns(self) -> Array:
@@ -115,18 +117,21 @@ class Fit:
         """The columns of ``tidy``, by the best method that this kind of model has."""
         return self.wald_tests(self.covariance, self.test_df, level)
 
+    def cautions(self) -> Iterator[str]:
+        """Whatever makes its numbers misleading."""
+        yield from filter(None, [self.separation])
+
     def measures(self) -> dict[str, Any]:
         """The figures of ``glance``."""
-        problem, (null_deviance, null_rank) = self.problem, self.null
-        df = self.rank - null_rank
+        df = self.rank - self.null[1]
         statistic, p = deviance_test(self.gain, df, self.dispersion, self.test_df)
         return {
             "nobs": self.nobs,
-            "n_missing": problem.n_missing,
+            "n_missing": self.problem.n_missing,
             "df_model": df,
             "df_residual": self.df_residual,
             "deviance": self.deviance,
-            "null_deviance": null_deviance,
+            "null_deviance": self.null[0],
             "loglik": self.loglik,
             "aic": self.criterion(2),
             "bic": self.criterion(np.log(self.nobs)),
@@ -139,13 +144,11 @@ class Fit:
         return f"{self.method} ({self.problem.family.link})"
 
     def footer(self) -> list[str]:
-        figures = self.measures()
-        shown = {name: number(value, 5).replace("nan", "NA") for name, value in figures.items()}
-        null_df = self.nobs - self.null[1]
+        null, own, aic = (number(x, 5) for x in (self.null[0], self.deviance, self.criterion(2)))
         return [
-            f"Null deviance: {shown['null_deviance']} on {null_df} degrees of freedom",
-            f"Residual deviance: {shown['deviance']} on {self.df_residual} degrees of freedom",
-            f"AIC: {shown['aic']}",
+            f"Null deviance: {null} on {self.nobs - self.null[1]} degrees of freedom",
+            f"Residual deviance: {own} on {self.df_residual} degrees of freedom",
+            f"AIC: {aic}",
         ]
 
     # What follows from those.
@@ -159,7 +162,7 @@ class Fit:
         """The estimates: NaN for an aliased column, and infinite for a separated one."""
         coef = self.solution.coef
         coef = np.where(np.isin(self.names, self.separated), np.copysign(np.inf, coef), coef)
-        return pd.Series(coef, index=pd.Index(self.names, name="term"), name="estimate")
+        return Coefficients(coef, index=pd.Index(self.names, name="term"), name="estimate")
 
     @property
     def vcov(self) -> pd.DataFrame:
@@ -178,10 +181,10 @@ class Fit:
     @property
     def resid(self) -> pd.Series:
         """The residuals, as R's ``resid``: for a GLM, the deviance residuals."""
-        return pd.Series(
-            self.problem.spread(self.residuals()), self.problem.data.index, name="resid"
-        )
+        values = self.problem.spread(self.residuals())
+        return pd.Series(values, self.problem.data.index, name="resid")
 
+    @explains_arguments
     def predict(
         self, new: Any = None, scale: str = "response", interval: Any = None, level: float = 0.95
     ) -> Any:
@@ -220,23 +223,6 @@ class Fit:
         return 1 if is_plain else 1 / self.problem.spread(self.problem.weights)
 
     @property
-    def event(self) -> Any:
-        """The class whose probability is modelled, or None if there are not two classes."""
-        return self.problem.event
-
-    @property
-    def nobs(self) -> int:
-        return self.problem.nobs
-
-    @property
-    def rank(self) -> int:
-        return self.solution.rank
-
-    @property
-    def deviance(self) -> float:
-        return self.solution.deviance
-
-    @property
     def loglik(self) -> float:
         return float(self.problem.loglik(self.deviance))
 
@@ -261,6 +247,14 @@ class Fit:
         """What the terms take off the null deviance."""
         return np.maximum(self.null[0] - self.deviance if self.rank > self.null[1] else 0.0, 0.0)
 
+    @np.errstate(all="ignore")
+    def pseudo_r_squared(self, null_deviance: float) -> dict[str, float]:
+        """From minus twice the null model's log-likelihood, with each weight counted as cases."""
+        changes = np.array([self.gain, null_deviance]) / self.problem.weights.sum()
+        cox_snell, most = -np.expm1(-changes)
+        mcfadden = self.gain / null_deviance
+        return {"mcfadden": mcfadden, "cox_snell": cox_snell, "nagelkerke": cox_snell / most}
+
     def criterion(self, penalty: float) -> float:
         """R's ``AIC``, with this penalty for each parameter."""
         return float(self.problem.criterion(self.deviance, self.rank, penalty))
@@ -274,6 +268,14 @@ class Fit:
         """The response in ``new``, as the formula's left side computes it."""
         return self.problem.observed(new)
 
+    def with_separation(self, rows: Array, columns: Array, remedy: str) -> Self:
+        """Note which rows are predicted perfectly, and which estimates run off to infinity."""
+        names = tuple(self.names[j] for j in self.solution.kept[columns])
+        extent = "Complete separation: all" if rows.all() else "Quasi-complete separation:"
+        text = f"{extent} {rows.sum():,} row(s) are predicted perfectly, so no finite estimate"
+        text += f" exists for {listing(names)}. {remedy}"
+        return replace(self, separated=names, separation=text)
+
     def lacks(self, what: str) -> LabkitError:
         return LabkitError(f"A fit from lk.{self.method} has no {what}. lk.tidy reads any fit.")
 
@@ -284,19 +286,15 @@ class Fit:
 
     def summary(self) -> Report:
         """The coefficient table and the measures of fit, laid out as R's ``summary`` does."""
-        columns = list(self.tests(0.95, conf_int=False).values())[:4]
         rows = [
             [number(estimate, 5), number(error, 5), f"{statistic:.3f}", p_value(p), _stars(p)]
-            for estimate, error, statistic, p in np.column_stack(columns).tolist()
+            for estimate, error, statistic, p, *_ in zip(*self.tests(0.95, conf_int=False).values())
         ]
-        heads = ["Estimate", "Std. Error", *self.test_heads, ""]
-        table = pd.DataFrame(rows, self.names, heads).replace("nan", "NA")
-        notes = [_LEGEND]
-        if aliased := list(self.coef.index[self.coef.isna()]):
-            notes.append(f"Aliased, so not estimated: {listing(aliased)}")
-        if self.separated:
-            notes.append(f"Separation: no finite estimate exists for {listing(self.separated)}")
-        return Report(self.heading, table, "\n".join(notes), "\n".join(self.footer()))
+        table = pd.DataFrame(rows, self.names, ["Estimate", "Std. Error", *self.test_heads, ""])
+        notes, footer = "\n".join([_LEGEND, *self.cautions()]), "\n".join(self.footer())
+        return Report(
+            self.heading, table.replace("nan", "NA"), notes, footer.replace(": nan", ": NA")
+        )
 
     @property
     def test_heads(self) -> tuple[str, str]:
@@ -306,19 +304,15 @@ class Fit:
         table = self.coef.rename_axis(None).to_string(float_format=number, max_rows=30)
         return f"{self.heading}\n{table}"
 
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"A fit has no {name}. {advice(name) or 'Press Tab after the dot.'}")
+
     def __dir__(self) -> list[str]:
         return _FOR_STUDENTS.split()  # what the Tab key offers
 
 
 def _stars(p: float) -> str:
     return next((stars for limit, stars in _STARS if p < limit), "").ljust(3)
-
-
-@np.errstate(all="ignore")
-def pseudo_r_squared(gain: float, null_loglik: float, cases: float) -> dict[str, float]:
-    cox_snell = -np.expm1(-gain / cases)
-    nagelkerke = cox_snell / -np.expm1(2 * null_loglik / cases)
-    return {"mcfadden": gain / (-2 * null_loglik), "cox_snell": cox_snell, "nagelkerke": nagelkerke}
 
 
 def require_fit(fit: object, kind: Any = Fit) -> None:
@@ -328,9 +322,7 @@ def require_fit(fit: object, kind: Any = Fit) -> None:
         hint = " Pass its .fit." if isinstance(getattr(fit, "fit", None), Fit) else hint
         raise LabkitError(f"This needs a fit from lk.lm or lk.glm, not {type(fit).__name__}.{hint}")
     if not isinstance(fit, kind):
-        raise LabkitError(
-            f"This is not defined for a fit from lk.{fit.method}. Use lk.{kind.method}."
-        )
+        raise LabkitError(f"This takes a fit from lk.lm or lk.glm, not from lk.{fit.method}.")
 
 
 def require_ml(fit: Any) -> None:

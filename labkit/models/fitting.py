@@ -7,6 +7,7 @@ import pandas as pd
 from labkit.errors import LabkitError, listing, warn
 from labkit.formula.design import Contrasts
 from labkit.formula.terms import Formula, update
+from labkit.habits import explains_arguments
 from labkit.models.families import FAMILIES, find_family
 from labkit.models.fit import Fit, require_fit
 from labkit.models.glm import GlmFit
@@ -15,6 +16,7 @@ from labkit.models.negbin import NegbinFit
 from labkit.models.problem import Problem, pose
 
 
+@explains_arguments
 def lm(
     formula: str, data: pd.DataFrame, weights: Any = None, *, contrasts: Contrasts = None
 ) -> Fit:
@@ -37,6 +39,7 @@ def lm(
     return fit_problem(prepare(formula, data, weights=weights, contrasts=contrasts))
 
 
+@explains_arguments
 def glm(
     formula: str,
     data: pd.DataFrame,
@@ -61,10 +64,9 @@ def glm(
     [12.04, -4.024]
     """
     if family is None:
-        raise LabkitError(
-            f"glm needs a family: one of {listing(FAMILIES)}. "
-            "For logistic regression, pass family='binomial'."
-        )
+        raise LabkitError(f"glm needs a family, as in family='binomial'. Use {listing(FAMILIES)}.")
+    if isinstance(data, str) and isinstance(family, pd.DataFrame):  # R's order
+        data, family = family, data
     return fit_problem(prepare(formula, data, family, link, weights, event, contrasts))
 
 
@@ -114,6 +116,6 @@ def restate(
 def fit_problem(problem: Problem) -> Fit:
     """Estimate a model of any kind, and warn of whatever makes its numbers misleading."""
     fit = problem.kind.estimate(problem)
-    for caution in filter(None, fit.cautions):
+    for caution in fit.cautions():
         warn(caution)
     return fit

@@ -1,5 +1,6 @@
 """Generalised linear models: one mean for each row, through a link."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,22 +13,20 @@ from labkit.display import number
 from labkit.errors import LabkitError, listing, require_choice, warn
 from labkit.models.algebra import invert, leverage, take_columns
 from labkit.models.families import LINKS, Array
-from labkit.models.fit import Fit, pseudo_r_squared
+from labkit.models.fit import Fit
 from labkit.models.problem import Problem
-from labkit.models.profile import glm_gain, glm_surface, profile_limits
-from labkit.models.separation import describe_separation, find_separation
+from labkit.models.profile import profile_limits
+from labkit.models.separation import find_separation
 from labkit.models.significance import quantile
-from labkit.models.solver import Solution, deviances, solve
+from labkit.models.solver import Irls, Solution, deviances
 
 MAX_COEFFICIENTS = 5_000
 
 
 def require_solvable(problem: Problem) -> None:
     if (count := sum(problem.design.widths)) > MAX_COEFFICIENTS:
-        raise LabkitError(
-            f"The model has {count:,} coefficients, and the limit is {MAX_COEFFICIENTS:,}. "
-            "Use fewer terms or levels, or lk.lasso."
-        )
+        limit = f"the limit is {MAX_COEFFICIENTS:,}. Use fewer terms or levels, or lk.lasso."
+        raise LabkitError(f"The model has {count:,} coefficients, and {limit}")
 
 
 class GlmFit(Fit):
@@ -38,46 +37,34 @@ class GlmFit(Fit):
     def estimate(cls, problem: Problem) -> Self:
         require_solvable(problem)
         fit = cls(problem, problem.solve(problem.design.x))
-        fit = fit if problem.family.is_continuous else fit._checked_for_separation()
-        is_certain = problem.family.link == "log" and fit.solution.eta.max() > -1e-5
-        if (problem.family.is_binomial and is_certain) or not (
-            fit.solution.converged or fit.separated
-        ):
+        family, fit = problem.family, fit if problem.family.is_continuous else fit._check_drift()
+        is_certain = family.is_binomial and family.link == "log" and fit.solution.eta.max() > -1e-5
+        if is_certain or not (fit.solution.converged or fit.separated):
             raise LabkitError(
                 "The fit did not converge, perhaps because a mean is at the edge of what the link "
                 "allows. Try the default link, or a simpler model."
             )
-        return replace(
-            fit, cautions=(fit.describe_aliases(), *fit.cautions, fit._describe_extremes())
-        )
+        return fit
 
-    def _checked_for_separation(self) -> Self:
+    def _check_drift(self) -> Self:
         """A fit that stopped while still moving is separated, or else needs more steps."""
         problem, solution = self.problem, self.solution
-        y, weights, (low, high) = problem.y, problem.weights, LINKS[problem.family.link].limits
-        used = slice(None) if weights.all() else weights > 0
-        side = np.select([y == low, y == high], [-1.0, 1.0])[used]
+        if (moved := np.abs(self.columns @ solution.last_step).max()) < 1e-3:
+            return self
+        (low, high), used = LINKS[problem.family.link].limits, problem.weights > 0
+        side = np.select([problem.y == low, problem.y == high], [-1.0, 1.0])[used]
         directions = [solution.last_step]
         if (side * solution.eta[used] > 0).all():
             directions.insert(0, solution.coef[solution.kept])
         rows, columns = find_separation(self.columns[used], side, directions)
         if rows.any():
-            names = tuple(self.names[j] for j in solution.kept[columns])
             way_on = "Use lk.firth for finite estimates" if problem.levels else "Drop the term"
-            caution = (
-                f"{describe_separation(rows, names)} {way_on}, or merge a rare level into another."
-            )
-            return replace(self, separated=names, cautions=(caution,))
-        if np.abs(self.columns @ solution.last_step).max() <= 0.05:
-            return self
-        rest = problem.offset, problem.family, solution.coef
-        further = solve(problem.design.x, y, weights, *rest, tolerance=1e-14)
+            return self.with_separation(rows, columns, f"{way_on}, or merge rare levels.")
+        further = problem.irls(problem.design.x).persist(solution) if moved > 0.05 else solution
         return replace(self, solution=further)
 
     def describe_aliases(self) -> str:
         """Which coefficients are NaN, and which columns each one repeats."""
-        if self.rank == len(self.names):
-            return ""
         causes = [
             f"{name} is determined by {listing(recipe.index[recipe != 0], 6)}"
             if recipe.any()
@@ -89,23 +76,21 @@ class GlmFit(Fit):
             f"{'; '.join(causes)}. Remove a redundant variable, or merge levels."
         )
 
-    def _describe_extremes(self) -> str:
+    def cautions(self) -> Iterator[str]:
         problem, family = self.problem, self.problem.family
+        if self.rank < len(self.names):
+            yield self.describe_aliases()
+        yield from super().cautions()
         if family.has_dispersion and self.df_residual == 0:
-            return (
-                "The model has as many coefficients as rows, so it has no standard errors or tests."
-            )
-        if family.is_linear and self.deviance <= 1e-28 * (problem.weights @ problem.y**2):
-            return "The fit is perfect, so its tests mean nothing. Is the response a predictor too?"
+            yield "The model has as many coefficients as rows, so it has no standard errors."
+        elif family.is_linear and self.deviance <= 1e-28 * (problem.weights @ problem.y**2):
+            yield "The fit is perfect, so its tests mean nothing. Is the response a predictor too?"
         missed = (np.abs(self.residuals("response")) > 1 - 1e-15) & (problem.weights > 0)
-        if not (family.is_binomial and missed.any()):
-            return ""
-        index = listing(problem.data.index[problem.design.rows[missed]], 5)
-        return (
-            f"The model makes the outcome at index {index} all but impossible. As in R, its "
-            "probability is held at 2e-16, which understates its effect on the fit. Check it for "
-            "a typing error."
-        )
+        if family.is_binomial and len(rows := problem.data.index[problem.design.rows[missed]]):
+            yield (
+                f"The model makes the outcome at index {listing(rows, 5)} all but impossible. As "
+                "in R, that understates its effect on the fit. Check it for a typing error."
+            )
 
     @property
     def columns(self) -> Array:
@@ -120,8 +105,8 @@ class GlmFit(Fit):
         """How each aliased column (across) is a sum of the other columns (down)."""
         x, kept, names = self.problem.design.x, self.solution.kept, np.array(self.names)
         lost = np.setdiff1d(np.arange(len(names)), kept)
-        inverse = invert(self.solution.root)
         products = x.T @ (self.solution.working_weights[:, None] * x[:, lost])
+        inverse = invert(self.solution.root)
         recipe = inverse @ (inverse.T @ products[kept])
         lengths = np.sqrt(np.einsum("ij,ij->j", x, x))
         recipe[np.abs(recipe) * lengths[kept, None] <= 1e-7 * lengths[lost]] = 0
@@ -148,10 +133,8 @@ class GlmFit(Fit):
         return float(np.sum(self.residuals("working") ** 2) / (self.df_residual or np.nan))
 
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
-        problem, start = self.problem, self.solution.eta
-        return deviances(
-            x, problem.y, problem.weights, problem.offset, problem.family, chosen, start
-        )
+        rows = self.problem.y, self.problem.weights, self.problem.offset, self.problem.family
+        return deviances(x, *rows, chosen, self.solution.eta)
 
     def columns_of(self, new: pd.DataFrame) -> tuple[Array, Array]:
         x, offset = self.problem.design.matrix(new)
@@ -188,9 +171,22 @@ class GlmFit(Fit):
     def tests(self, level: float, conf_int: bool) -> dict[str, Array]:
         columns = super().tests(level, conf_int)
         if conf_int:
-            limits = profile_limits(self, self.columns, level, glm_surface, glm_gain)
-            columns["conf_low"], columns["conf_high"] = limits
+            columns["conf_low"], columns["conf_high"] = profile_limits(self, level)
         return columns
+
+    @staticmethod
+    def surface(irls: Irls, coef: Array) -> tuple[float, Array, Array]:
+        """The deviance at some coefficients, with the working residuals and weights there."""
+        return (point := irls.at(coef)).deviance, *irls.linearise(point)
+
+    def held_gain(self, j: Any, value: float) -> float:
+        """The deviance added by holding one of the estimated coefficients at a value."""
+        irls = self.problem.irls(np.delete(self.columns, j, axis=1))
+        irls = replace(irls, offset=irls.offset + value * self.columns[:, j])
+        try:
+            return irls.solve().deviance - self.deviance
+        except LabkitError:  # no valid means at this value
+            return 1e6 * self.dispersion
 
     @np.errstate(all="ignore")
     def measures(self) -> dict[str, Any]:
@@ -204,14 +200,12 @@ class GlmFit(Fit):
         if family.has_dispersion:
             return figures | {"dispersion": self.dispersion}
         if not family.is_binomial:
-            return figures | pseudo_r_squared(
-                self.gain, problem.loglik(null_deviance), weights.sum()
-            )
+            return figures | self.pseudo_r_squared(-2 * problem.loglik(null_deviance))
         # Grouped or not, these are the figures of the data with one row for each trial.
-        null_loglik = -null_deviance / 2 - weights @ (special.entr(y) + special.entr(1 - y))
+        null_deviance += 2 * weights @ (special.entr(y) + special.entr(1 - y))
         mu, events, others = family.mean(self.solution.eta), weights * y, weights * (1 - y)
         tjur = mu @ events / events.sum() - mu @ others / others.sum()
-        return figures | pseudo_r_squared(self.gain, null_loglik, weights.sum()) | {"tjur": tjur}
+        return figures | self.pseudo_r_squared(null_deviance) | {"tjur": tjur}
 
     @property
     def title(self) -> str:
@@ -219,11 +213,10 @@ class GlmFit(Fit):
 
     def footer(self) -> list[str]:
         family, taken = self.problem.family.name, number(self.dispersion, 6)
-        lines = [f"(Dispersion parameter for {family} family taken to be {taken})"]
-        lines += super().footer()
-        if not self.separated:  # or the count would depend on rounding error
-            lines.append(f"Number of Fisher Scoring iterations: {self.solution.iterations}")
-        return lines
+        first = f"(Dispersion parameter for {family} family taken to be {taken})"
+        last = f"Number of Fisher Scoring iterations: {self.solution.iterations}"
+        # Under separation the count would depend on rounding error.
+        return [first, *super().footer(), *([] if self.separated else [last])]
 
     def named_rows(self) -> tuple[pd.Series, pd.DataFrame, Array, Array]:
         """y, x, the offset and the weights, without the rows that statsmodels would miscount."""
@@ -244,5 +237,8 @@ class GlmFit(Fit):
         if family.is_binomial and not family.binary:
             # Only given counts does statsmodels get a grouped model's likelihood right.
             y, weights = pd.concat([y * weights, (1 - y) * weights], axis=1), np.ones(len(y))
-        model = sm.GLM(y, x, family.in_statsmodels(sm, link), offset=offset, var_weights=weights)
+        name = family.name.removeprefix("quasi").title().replace("Negbin", "NegativeBinomial")
+        shape = {} if np.isnan(family.theta) else {"alpha": 1 / family.theta}
+        distribution = getattr(sm.families, name)(link, check_link=False, **shape)
+        model = sm.GLM(y, x, distribution, offset=offset, var_weights=weights)
         return model.fit(self.solution.coef[self.solution.kept], scale=self.dispersion)

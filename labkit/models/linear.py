@@ -14,10 +14,8 @@ class LinearFit(GlmFit):
     tests = Fit.tests
 
     def summary(self) -> Report:
-        problem = self.problem
-        points = np.quantile(
-            self.residuals("pearson")[problem.weights > 0], [0, 0.25, 0.5, 0.75, 1]
-        )
+        problem, residuals = self.problem, self.residuals("pearson")
+        points = np.quantile(residuals[problem.weights > 0], [0, 0.25, 0.5, 0.75, 1])
         points[np.abs(points) < 1e-12 * np.abs(problem.y).max()] = 0  # rounding error
         shown = map("{} {}".format, ("Min", "1Q", "Median", "3Q", "Max"), map(number, points))
         title = "Residuals" if problem.given_weights is None else "Weighted residuals"

@@ -12,11 +12,11 @@ from labkit.errors import LabkitError, listing
 from labkit.formula.coding import Coding
 from labkit.models.algebra import least_squares
 from labkit.models.families import Array
-from labkit.models.fit import Fit, pseudo_r_squared
+from labkit.models.fit import Fit
 from labkit.models.newton import minimise
 from labkit.models.problem import Problem
 from labkit.models.responses import read_classes
-from labkit.models.separation import describe_separation, find_separation
+from labkit.models.separation import find_separation
 from labkit.models.solver import Estimates
 
 MAX_CLASSES = 50
@@ -32,11 +32,7 @@ class Likelihood(NamedTuple):
 class MulticlassFit(Fit):
     has_classes, scales = True, ("response",)
     slopes_by_class = False
-
-    @staticmethod
-    def likelihood(problem: Problem, x: Array) -> Likelihood:
-        """The likelihood of the problem's response on these columns."""
-        raise NotImplementedError
+    likelihood: Callable[[Problem, Array], Likelihood]  # of a problem's response, on some columns
 
     @staticmethod
     def read_response(problem: Problem, label: str, value: Any) -> Problem:
@@ -44,10 +40,8 @@ class MulticlassFit(Fit):
             raise LabkitError(f"lk.{problem.kind.method} takes one response column and no offset.")
         classes = read_classes(value)
         if not 2 <= len(levels := used_levels(classes)) <= MAX_CLASSES:
-            raise LabkitError(
-                f"{label} has {len(levels):,} distinct value(s), and this model takes 2 to "
-                f"{MAX_CLASSES} classes. For a measurement, use lk.lm."
-            )
+            remedy = f"This model takes 2 to {MAX_CLASSES} classes. For a measurement, use lk.lm."
+            raise LabkitError(f"{label} has {len(levels):,} distinct value(s). {remedy}")
         if len(used_levels(classes[problem.weights > 0])) < len(levels):
             raise LabkitError(f"A class of {label} has only weights of zero. Remove its rows.")
         if problem.named_level is not None:
@@ -57,17 +51,13 @@ class MulticlassFit(Fit):
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
         design = problem.design
-        if (
-            not 0
-            < sum(design.widths) * (problem.y.max() if cls.slopes_by_class else 1)
-            <= MAX_PARAMETERS
-        ):
+        slopes = sum(design.widths) * (problem.y.max() if cls.slopes_by_class else 1)
+        if not 0 < slopes <= MAX_PARAMETERS:
             raise LabkitError(f"The model must have 1 to {MAX_PARAMETERS:,} slopes. Change it.")
         _, kept, _ = least_squares(design.x, problem.weights, problem.weights)
         if aliased := np.delete(design.names, kept).tolist():
             raise LabkitError(
-                f"Aliased, as the other columns determine it: {listing(aliased)}. "
-                "Remove a redundant variable, or merge levels."
+                f"Aliased, so redundant: {listing(aliased)}. Drop it, or merge levels."
             )
         likelihood = cls.likelihood(problem, design.x)
         fit = cls(problem, solution := _maximise(likelihood))
@@ -78,14 +68,9 @@ class MulticlassFit(Fit):
         gaps = np.column_stack([likelihood.gaps(unit)[used].ravel() for unit in np.eye(fit.rank)])
         directions = [solution.last_step, solution.coef]
         widened, columns = find_separation(gaps, np.ones(len(gaps)), directions)
-        if not widened.any():
-            return fit
-        names = tuple(np.array(fit.names)[columns].tolist())
         rows = (widened == gaps.any(axis=1)).reshape(used.sum(), -1).all(axis=1)
-        caution = (
-            f"{describe_separation(rows, names)} Merge rare classes or levels, or drop the term."
-        )
-        return replace(fit, separated=names, cautions=(caution,))
+        remedy = "Merge rare classes or levels, or drop the term."
+        return fit.with_separation(rows, columns, remedy) if widened.any() else fit
 
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
         found = [_maximise(self.likelihood(self.problem, x[:, columns])) for columns in chosen]
@@ -95,13 +80,11 @@ class MulticlassFit(Fit):
         """y and x for statsmodels, whose models of several classes take no weights."""
         if self.problem.given_weights is not None:
             raise self.lacks("counterpart in statsmodels when it has weights")
-        return pd.Series(self.problem.y), pd.DataFrame(
-            self.columns, None, self.problem.design.names
-        )
+        x = pd.DataFrame(self.columns, columns=self.problem.design.names)
+        return pd.Series(self.problem.y), x
 
     def measures(self) -> dict[str, Any]:
-        cases = self.problem.weights.sum()
-        return super().measures() | pseudo_r_squared(self.gain, -self.null[0] / 2, cases)
+        return super().measures() | self.pseudo_r_squared(self.null[0])
 
 
 def _maximise(likelihood: Likelihood) -> Estimates:

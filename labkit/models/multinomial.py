@@ -50,9 +50,8 @@ class MultinomialFit(MulticlassFit):
             logs = special.log_softmax(_log_odds(x, coef, len(others)), axis=1)
             chances = np.exp(logs)
             score = ((is_own - chances)[:, 1:].T * weights) @ x
-            blocks = [
-                [(x.T * (weights * row)) @ x for row in _slopes(chances, j)[1:]] for j in others
-            ]
+            slopes = (_slopes(chances, j)[1:] * weights for j in others)
+            blocks = [[(x.T * slope) @ x for slope in row] for row in slopes]
             return weights @ logs[is_own], score.ravel(), np.block(blocks)
 
         def gaps(coef: Array) -> Array:

@@ -1,5 +1,6 @@
 """The negative binomial model: a GLM whose ``theta`` is estimated along with its coefficients."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,7 +13,6 @@ from labkit.models.glm import GlmFit, require_solvable
 from labkit.models.problem import Problem
 
 MAX_THETA = 1e6
-_AS_POISSON = "The counts vary no more than Poisson ones, so theta has no limit. Use 'poisson'."
 
 
 class NegbinFit(GlmFit):
@@ -31,8 +31,12 @@ class NegbinFit(GlmFit):
             theta = _best_theta(problem.y, mu, problem.weights)
             if abs(theta / problem.family.theta - 1) < 1e-8:
                 break
-        fit = super().estimate(problem)
-        return replace(fit, cautions=(*fit.cautions, _AS_POISSON)) if theta == MAX_THETA else fit
+        return super().estimate(problem)
+
+    def cautions(self) -> Iterator[str]:
+        yield from super().cautions()
+        if self.problem.family.theta == MAX_THETA:
+            yield "The counts vary no more than Poisson ones, so theta has no limit. Use 'poisson'."
 
     def measures(self) -> dict[str, Any]:
         return super().measures() | {"theta": self.problem.family.theta}

@@ -56,14 +56,9 @@ class OrdinalFit(MulticlassFit):
     @staticmethod
     def read_response(problem: Problem, label: str, value: Any) -> Problem:
         if not problem.design.formula.intercept:
-            raise LabkitError(
-                "The thresholds are an ordinal model's intercept. Remove the 0 or -1."
-            )
+            raise LabkitError("The thresholds are this model's intercept. Remove the 0 or -1.")
         if not getattr(value, "ordered", True) and value.categories.dtype.kind not in "iufb":
-            raise LabkitError(
-                f"{label} has no declared order, and the alphabet's may be wrong. Give it one "
-                "with lk.order_levels."
-            )
+            raise LabkitError(f"{label} has no declared order. Give it one with lk.order_levels.")
         return MulticlassFit.read_response(problem, label, value)
 
     @staticmethod
@@ -84,11 +79,8 @@ class OrdinalFit(MulticlassFit):
             scores = (upper.T * top[1] - lower.T * bottom[1]) / chance
             second = (upper.T * (weights * top[2] / chance)) @ upper
             second -= (lower.T * (weights * bottom[2] / chance)) @ lower
-            return (
-                weights @ np.log(chance),
-                scores @ weights,
-                (scores * weights) @ scores.T - second,
-            )
+            information = (scores * weights) @ scores.T - second
+            return weights @ np.log(chance), scores @ weights, information
 
         shares = np.bincount(y, weights).cumsum()[:-1] / weights.sum()
         start = np.r_[np.zeros(x.shape[1] - 1), LINKS[family.link].eta(shares)]

@@ -9,11 +9,11 @@ import pandas as pd
 from labkit.data.levels import is_numeric, level_name
 from labkit.errors import LabkitError, require_columns
 from labkit.formula.coding import Coding
-from labkit.formula.design import Contrasts, Design, build_design
+from labkit.formula.design import Design, build_design
 from labkit.formula.terms import Formula, parse
 from labkit.formula.variables import Variables
 from labkit.models.families import Array, Family
-from labkit.models.solver import Solution, solve
+from labkit.models.solver import Irls, Solution
 
 COPIES_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 
@@ -44,9 +44,7 @@ class Problem:
     @property
     def nobs(self) -> int:
         """As in R, a row with zero weight does not count, and a class's weights count cases."""
-        if self.kind.has_classes:
-            return round(self.weights.sum())
-        return int(np.count_nonzero(self.weights))
+        return round(self.weights.sum()) if self.kind.has_classes else int((self.weights > 0).sum())
 
     @property
     def n_missing(self) -> int:
@@ -63,9 +61,12 @@ class Problem:
         """A smaller model on the same rows."""
         return replace(self, design=replace(self.design, formula=formula))
 
+    def irls(self, x: Array) -> Irls:
+        return Irls(x, self.y, self.weights, self.offset, self.family, self.trials)
+
     def solve(self, x: Array) -> Solution:
         """Fit the response on these columns, by IRLS."""
-        return solve(x, self.y, self.weights, self.offset, self.family, trials=self.trials)
+        return self.irls(x).solve()
 
     @np.errstate(all="ignore")  # an exact fit's is infinite
     def loglik(self, deviance: Any) -> Any:
@@ -106,15 +107,9 @@ class Problem:
 
 
 def pose(
-    kind: Any,
-    formula: str | Formula,
-    data: pd.DataFrame,
-    family: Family,
-    weights: Any = None,
-    named_level: Any = None,
-    contrasts: Contrasts = None,
+    kind: Any, formula: Any, data: Any, family: Family, weights: Any, level: Any, contrasts: Any
 ) -> Problem:
-    """Check and evaluate the inputs of a model of any kind."""
+    """Check and evaluate the inputs of any kind of model. ``level`` is its event or reference."""
     if isinstance(formula, pd.DataFrame):
         raise LabkitError("The formula comes first and the data second: ('y ~ x', data).")
     require_columns(data)
@@ -127,14 +122,13 @@ def pose(
     if not (used := every[design.rows]).any():
         raise LabkitError("Every weight is zero. At least one row needs a positive weight.")
     given = weights if weights is None or isinstance(weights, str) else every
-    problem = Problem(kind, data, design, family, np.empty(0), used, given, named_level)
+    problem = Problem(kind, data, design, family, np.empty(0), used, given, level)
     return kind.read_response(problem, parsed.response, design.values[parsed.response])
 
 
 def as_frame(new: Any) -> Any:
     """A dict of values or of lists, or one row of a table, as a table."""
-    if isinstance(new, pd.Series) and new.index.inferred_type == "string":
-        return pd.DataFrame([new]).infer_objects()
+    new = new.to_dict() if isinstance(new, pd.Series) else new
     if not isinstance(new, dict):
         return new
     if len(lengths := {len(value) for value in new.values() if np.ndim(value)}) > 1:
@@ -148,9 +142,7 @@ def per_row(name: str, values: Any, data: pd.DataFrame) -> pd.Series:
         require_columns(data, [values])
         return data[values]
     if np.ndim(values) != 1 or len(values) != len(data):
-        raise LabkitError(
-            f"{name} must be a column's name, or have one value for each of the {len(data):,} rows."
-        )
+        raise LabkitError(f"{name} must name a column, or have a value for all {len(data):,} rows.")
     if isinstance(values, pd.Series) and not values.index.equals(data.index):
         if not (data.index.is_unique and data.index.isin(values.index).all()):
             raise LabkitError(f"The index of {name} is not the data's. Pass {name}.to_numpy().")

@@ -2,65 +2,42 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
 
 from labkit.display import progress
-from labkit.errors import LabkitError
 from labkit.models.algebra import least_squares
 from labkit.models.families import Array
-from labkit.models.fit import Fit
-from labkit.models.problem import Problem
 from labkit.models.significance import quantile
-from labkit.models.solver import linearise, solve
-
-# The deviance at some coefficients, with IRLS's working residuals and weights there.
-Surface = Callable[..., tuple[float, Array, Array]]
-
-
-def glm_surface(problem: Problem, x: Array, coef: Array) -> tuple[float, Array, Array]:
-    family, eta = problem.family, x @ coef + problem.offset
-    mu = family.mean(eta)
-    deviance = family.deviance(problem.y, mu, problem.weights)
-    return deviance, *linearise(problem.y, eta, mu, problem.weights, family)
-
-
-def glm_gain(fit: Fit, x: Array, j: int, value: float) -> float:
-    """The deviance added by holding a coefficient at a value."""
-    problem = fit.problem
-    others, offset = np.delete(x, j, axis=1), problem.offset + value * x[:, j]
-    try:
-        return (
-            solve(others, problem.y, problem.weights, offset, problem.family).deviance
-            - fit.deviance
-        )
-    except LabkitError:  # no valid means at this value
-        return 1e6 * fit.dispersion
 
 
 @np.errstate(all="ignore")
-def profile_limits(fit: Fit, x: Array, level: float, surface: Surface, gain: Callable) -> Array:
-    """(2, p) values at which the deviance has risen by the chi-squared quantile."""
+def profile_limits(fit: Any, level: float) -> Array:
+    """(2, p) values at which the deviance has risen by the chi-squared quantile.
+
+    The fit is a ``GlmFit``, whose ``surface`` and ``held_gain`` say what its deviance is.
+    """
     kept, limits = fit.solution.kept, np.full((2, len(fit.names)), np.nan)
     rise = quantile(level, np.inf) ** 2 * fit.dispersion
     if not rise > 0:
         return limits
     coef, covariance = fit.solution.coef[kept], fit.solution.covariance
-    surface = partial(surface, fit.problem, x)
+    surface = partial(fit.surface, fit.problem.irls(x := fit.columns))
     target = surface(coef)[0] + rise
     for j in progress(np.flatnonzero(np.isfinite(fit.coef.to_numpy()[kept])), "Profile intervals"):
         wald_step = covariance[j] * np.sqrt(rise / covariance[j, j])
         for end, step in enumerate((-wald_step, wald_step)):
             limit = _by_newton(surface, x, coef + step, j, step[j], target, rise)
             if limit is None:
-                limit = _by_search(partial(gain, fit, x, j), coef[j], step[j], rise)
+                limit = _by_search(partial(fit.held_gain, j), coef[j], step[j], rise)
             limits[end, kept[j]] = limit
     return limits
 
 
 def _by_newton(
-    surface: Surface, x: Array, coef: Array, j: int, side: float, target: float, rise: float
+    surface: Callable, x: Array, coef: Array, j: int, side: float, target: float, rise: float
 ) -> float | None:
     """Venzon and Moolgavkar's method: solve for the limit and the other coefficients together.
 

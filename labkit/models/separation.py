@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.linalg import null_space
 
-from labkit.errors import listing
 from labkit.models.algebra import compress
 from labkit.models.families import Array
 
@@ -31,12 +30,3 @@ def find_separation(x: Array, side: Array, directions: list[Array]) -> tuple[Arr
                 return rows, np.linalg.norm(free, axis=1) > 1e-6
             rows = rows & (moved > 1e-6)
     return np.zeros(len(x), bool), np.zeros(x.shape[1], bool)
-
-
-def describe_separation(rows: Array, names: tuple[str, ...]) -> str:
-    extent = (
-        "Complete separation: the predictors predict every row's outcome perfectly"
-        if rows.all()
-        else f"Quasi-complete separation: {rows.sum():,} row(s) are predicted perfectly"
-    )
-    return f"{extent}, so no finite estimate exists for {listing(names)}."

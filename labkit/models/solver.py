@@ -1,13 +1,13 @@
 """The one solver: weighted least squares, repeated with new weights for a GLM (IRLS).
 
 ``solve`` fits one model, and ``deviances`` many that share their rows. Both take the steps of
-``_Irls.advance``, whose arrays may have a leading axis with an entry for each model in a stack.
+``Irls.advance``, whose arrays may have a leading axis with an entry for each model in a stack.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +15,11 @@ import numpy as np
 from labkit.errors import LabkitError
 from labkit.models.algebra import compress, invert, least_squares, spread, take_columns
 from labkit.models.families import LINKS, Array, Family
-from labkit.models.stacks import Grams, Stack
+from labkit.models.stacks import Stack
 
 MAX_ITERATIONS, MAX_STACKED_ITERATIONS = 100, 25
+MAX_STACKED_COLUMNS, MAX_PRODUCTS = 40, 5_000_000  # past these, fitting one by one is as quick
 STACK_CELLS = 32_000  # models times rows, so that the work stays in the processor's cache
-# From a target and weights to the coefficients of its regression, and the squares they explain.
-Regression = Callable[[Array, Array], tuple[Array, Any]]
 
 
 @dataclass(frozen=True)
@@ -54,36 +53,11 @@ class Solution(Estimates):
     converged: bool = True
 
 
-def linearise(
-    y: Array, eta: Array, mu: Array, weights: Array, family: Family
-) -> tuple[Array, Array]:
-    """Working residuals and weights: regressing the first on x gives the next IRLS step."""
-    slope = family.slope(eta, mu)
-    if family.link == "logit":  # its slope is its variance
-        return (y - mu) / slope, weights * slope
-    return (y - mu) / slope, weights * slope * (slope / family.variance(mu))
+def solve(x: Array, y: Array, weights: Array, offset: Array, family: Family) -> Solution:
+    """Fit y (n,) on x (n, p)."""
+    return Irls(x, y, weights, offset, family).solve()
 
 
-@np.errstate(all="ignore")  # a step may leave the family's range; it is then halved
-def solve(
-    x: Array,
-    y: Array,
-    weights: Array,
-    offset: Array,
-    family: Family,
-    start: Array | None = None,
-    trials: Array | None = None,
-    tolerance: float = 1e-8,
-) -> Solution:
-    """Fit y (n,) on x (n, p), from the coefficients ``start`` or else from R's starting values.
-
-    Those depend on the ``trials`` of a grouped binomial response, which are usually its weights.
-    """
-    eta = None if start is None else x @ np.nan_to_num(start) + offset
-    return _Irls(x, y, weights, offset, family, tolerance).solve(eta, trials)
-
-
-@np.errstate(all="ignore")
 def deviances(
     x: Array, y: Array, weights: Array, offset: Array, family: Family, chosen: Array, start: Array
 ) -> tuple[Array, Array]:
@@ -93,107 +67,115 @@ def deviances(
     model that has no valid means.
     """
     found, rank = np.full(len(chosen), np.nan), chosen.sum(axis=1)
-    if family.is_linear and len(chosen) > 2:
-        rows = compress(x, y - offset, weights)
-        x, y, weights, offset = rows[:, :-1], rows[:, -1], np.ones(len(rows)), np.zeros(len(rows))
-    elif len(chosen) > 2 and Grams.suits(x, weights) and not _wild_rows(x).any():
-        irls, grams = _Irls(x, y, weights, offset, family), Grams(x, chosen)
-        stacks = np.array_split(chosen, len(chosen) // max(STACK_CELLS // len(y), 16) + 1)
-        found = np.concatenate([irls.solve_stack(grams, stack, start) for stack in stacks])
+    irls = Irls(x, y, weights, offset, family)
+    if len(chosen) > 2 and family.is_linear:
+        few = compress(x, y - offset, weights)
+        irls = Irls(few[:, :-1], few[:, -1], np.ones(len(few)), np.zeros(len(few)), family)
+    elif len(chosen) > 2 and irls.can_stack():
+        found = irls.solve_stacked(chosen, start)
     for i in np.flatnonzero(np.isnan(found)):
         with suppress(LabkitError):
-            solution = _Irls(x[:, chosen[i]], y, weights, offset, family).solve(start)
+            solution = replace(irls, x=irls.x[:, chosen[i]]).solve(start)
             found[i], rank[i] = solution.deviance, solution.rank
     return found, rank
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     coef: Any  # None at a start, which need not be a sum of the columns
     eta: Array
     mu: Array
     deviance: Any
 
 
-class _Irls:
-    def __init__(
-        self, x: Array, y: Array, weights: Array, offset: Array, family: Family, tol: float = 1e-8
-    ) -> None:
-        self.x, self.y, self.weights, self.offset, self.family = x, y, weights, offset, family
-        self.tolerance = tol
-        # R adds 0.1 to the deviance, which would swamp that of a tiny response or tiny weights.
-        self.floor = 0.1 * min(1.0, family.deviance_scale(y, weights))
+@dataclass(frozen=True)
+class Irls:
+    x: Array
+    y: Array
+    weights: Array
+    offset: Array
+    family: Family
+    trials: Array | None = None  # R's starting values depend on these, if they are not the weights
+    tolerance: float = 1e-8
 
-    def at(self, coef: Any, eta: Any = None) -> _Point:
+    def at(self, coef: Any, eta: Any = None) -> Point:
         eta = coef @ self.x.T + self.offset if eta is None else eta
         mu = self.family.mean(eta)
-        return _Point(coef, eta, mu, self.family.deviance(self.y, mu, self.weights))
+        return Point(coef, eta, mu, self.family.deviance(self.y, mu, self.weights))
 
-    def advance(self, old: _Point, regress: Regression, halvings: int) -> tuple[_Point, Any, Any]:
-        """One step: the new point, whether R's stopping rule is met, and whether it is sound."""
-        y, weights, family = self.y, self.weights, self.family
-        residual, working = linearise(y, old.eta, old.mu, weights, family)
-        is_first = old.coef is None
-        step, expected = regress(
-            old.eta - self.offset + residual if is_first else residual, working
-        )
+    def linearise(self, point: Point) -> tuple[Array, Array]:
+        """Working residuals and weights: regressing the first on x gives the next step."""
+        slope = self.family.slope(point.eta, point.mu)
+        working = self.weights * slope
+        if self.family.link != "logit":  # whose slope is its variance
+            working = working * (slope / self.family.variance(point.mu))
+        return (self.y - point.mu) / slope, working
+
+    @cached_property
+    def floor(self) -> float:
+        """R adds 0.1 to the deviance, which would swamp that of a tiny response or tiny weights."""
+        sizes = self.weights * self.y**2 if self.family.variance_power == 0 else self.weights
+        return 0.1 * min(1.0, sizes.sum())
+
+    def advance(self, old: Point, regress: Callable, halvings: int) -> tuple[Point, Any, Any]:
+        """One step: the new point, whether R's stopping rule is met, and whether it is sound.
+
+        ``regress`` gives a target's coefficients, and the sum of squares that they explain.
+        """
+        (residual, working), is_first = self.linearise(old), old.coef is None
+        target = old.eta - self.offset + residual if is_first else residual
+        step, expected = regress(target, working)
         for halved in range(halvings + 1):
             new = self.at(step if is_first else old.coef + step / 2**halved)
             gain, sound = old.deviance - new.deviance, np.isfinite(new.deviance)
-            converged = (np.abs(gain) < self.tolerance * (new.deviance + self.floor)) & (
-                halved == 0
-            )
+            converged = np.abs(gain) < self.tolerance * (new.deviance + self.floor)
             good = converged | (gain > 0.2 * expected / 2**halved)
             if not (is_first or good.all()):
                 # The deviance is capped for a hopeless row, so ask whether it is still falling.
-                score = np.multiply(*linearise(y, new.eta, new.mu, weights, family))
+                score = np.multiply(*self.linearise(new))
                 sound &= good | (np.vecdot(score, new.eta - old.eta) >= 0)
             if is_first or sound.all():
                 break
-        return new, converged & sound, sound
+        return new, converged & sound & (halved == 0), sound
 
-    def solve(self, start: Array | None, trials: Array | None = None) -> Solution:
-        x, y, weights, family = self.x, self.y, self.weights, self.family
+    def starts(self, given: Array | None) -> Iterator[Point]:
+        """The given linear predictor, then R's, and should that fail, one of equal means."""
+        to_eta, y, weights = LINKS[self.family.link].eta, self.y, self.weights
+        if given is not None:
+            yield self.at(None, given)
+        trials = weights if self.trials is None else self.trials
+        yield self.at(None, to_eta(self.family.first_mean(y, trials)))
+        flat = to_eta(np.average(y, weights=weights)) - self.offset
+        yield self.at(np.linalg.pinv(self.x) @ flat)
+
+    @np.errstate(all="ignore")  # a step may leave the family's range; it is then halved
+    def solve(self, start: Array | None = None) -> Solution:
+        x, weights, family, solution = self.x, self.weights, self.family, None
         if family.is_linear:
-            return _solve_linear(x, y, weights, self.offset)
-        solution = None if start is None else self.iterate(self.at(None, start), is_warm=True)
-        if not (solution and solution.converged):
-            first = family.first_mean(y, weights if trials is None else trials)
-            solution = self.iterate(self.at(None, LINKS[family.link].eta(first)))
-        if not solution:  # R's first step left the family's range, so begin from equal means
-            level = LINKS[family.link].eta(np.average(y, weights=weights))
-            coef, kept, _ = least_squares(x, level - self.offset, weights)
-            solution = self.iterate(self.at(spread(coef, kept, x.shape[1], fill=0)))
+            return _solve_linear(x, self.y, weights, self.offset)
+        for point in self.starts(start):
+            if (solution := self.iterate(point) or solution) and solution.converged:
+                break
         if not solution:
-            raise LabkitError(
-                f"The {family.link} link gives means that the {family.name} family cannot have. "
-                "Use another link."
-            )
+            raise LabkitError(f"The {family.link} link gives impossible means here. Use another.")
         moving = np.abs(take_columns(x, solution.kept) @ solution.last_step) > 0.05
-        return self.rescue(solution, moving & _wild_rows(x)) if moving.any() else solution
-
-    def rescue(self, paused: Solution, wild: Array) -> Solution:
-        """Beside a wild value the deviance pauses far from its minimum, and R's rule stops."""
-        if not (wild := wild & (self.weights > 0)).any():
-            return paused
-        x, y, weights, offset, family = self.x, self.y, self.weights, self.offset, self.family
-        others = solve(x, y, weights * ~wild, offset, family)
-        ignored = family.deviance(y, family.mean(others.eta), weights * wild)
-        if others.rank == paused.rank and ignored < 1e-12:  # their fit predicts it perfectly
+        if not moving.any() or not (wild := moving & (weights > 0) & _wild_rows(x)).any():
+            return solution
+        # Beside a wild value the deviance pauses far from its minimum, and R's rule stops there.
+        others = replace(self, weights=weights * ~wild).solve()
+        ignored = family.deviance(self.y, family.mean(others.eta), weights * wild)
+        if others.rank == solution.rank and ignored < 1e-12:  # their fit predicts it perfectly
             return others
-        return (
-            _Irls(x, y, weights, offset, family, 1e-14).iterate(self.at(None, paused.eta)) or paused
-        )
+        return self.persist(solution)
 
-    def iterate(self, point: _Point, is_warm: bool = False) -> Solution | None:
+    @np.errstate(all="ignore")
+    def persist(self, paused: Solution) -> Solution:
+        """Carry on past R's stopping rule."""
+        return replace(self, tolerance=1e-14).iterate(self.at(None, paused.eta)) or paused
+
+    def iterate(self, point: Point) -> Solution | None:
         """Fit one model. None if its means leave the family's range."""
-        p = self.x.shape[1]
-        if not np.isfinite(point.deviance):
-            return None
-        x, kept, root, working = self.x, np.arange(p), np.eye(p), self.weights
-        if is_warm and self.family.slope(point.eta, point.mu).min() < 1e-5:
-            # A warm start can give rows next to no weight, and rounding error then hides an alias.
-            kept = least_squares(x, self.y, self.weights, tolerance=1e-11)[1]
-            x = take_columns(x, kept)
+        x, p, working = self.x, self.x.shape[1], self.weights
+        kept, root = np.arange(p), np.eye(0)
 
         def regress(target: Array, weights: Array) -> tuple[Array, float]:
             nonlocal x, kept, root, working
@@ -201,10 +183,12 @@ class _Irls:
             x, kept, working = take_columns(x, found), kept[found], weights
             return spread(coef, kept, p, fill=0), np.sum((root @ coef) ** 2)
 
+        if self.family.slope(point.eta, point.mu).min() < 1e-5:
+            regress(self.y, self.weights)  # beside tiny weights, rounding would hide an alias
         for iteration in range(1, MAX_ITERATIONS + 1):  # noqa: B007
-            old, (point, converged, _) = point, self.advance(point, regress, halvings=80)
             if not np.isfinite(point.deviance):
                 return None
+            old, (point, converged, _) = point, self.advance(point, regress, halvings=80)
             coef, step = point.coef, point.coef - (0 if old.coef is None else old.coef)
             if np.count_nonzero(coef) > len(kept):  # a column became aliased on the way
                 point = point._replace(coef=None)
@@ -213,26 +197,34 @@ class _Irls:
         found = spread(coef[kept], kept, p), kept, root, float(point.deviance), step[kept]
         return Solution(*found, point.eta, working, iteration, bool(converged))
 
-    def solve_stack(self, grams: Grams, chosen: Array, start: Array) -> Array:
-        """The deviances of a stack of models, or NaN for one that needs ``iterate``'s care."""
-        found, going = np.full(len(chosen), np.nan), np.arange(len(chosen))
-        point, stack = self.at(None, start), Stack(grams, chosen)
-        for _ in range(MAX_STACKED_ITERATIONS):
-            point, converged, sound = self.advance(point, stack.regress, halvings=0)
-            found[going[converged]] = point.deviance[converged]
-            if not (more := sound & ~converged).any():
-                break
-            if not more.all():
-                going, point = going[more], _Point(*(part[more] for part in point))
-                stack.keep(more)
+    def can_stack(self) -> bool:
+        """Whether the design is small, with no wild value and no model near to an alias."""
+        x, p = self.x, self.x.shape[1]
+        if not 0 < p <= MAX_STACKED_COLUMNS or x.size * p / 2 > MAX_PRODUCTS:
+            return False
+        return len(least_squares(x, self.y, self.weights, 1e-4)[1]) == p and not _wild_rows(x).any()
+
+    @np.errstate(all="ignore")
+    def solve_stacked(self, chosen: Array, start: Array) -> Array:
+        """Many models' deviances, with NaN for any that needs the care of ``solve``."""
+        found, stack = np.full(len(chosen), np.nan), Stack(self.x, chosen)
+        batches = len(chosen) // max(STACK_CELLS // len(start), 16) + 1
+        for going in np.array_split(np.arange(len(chosen)), batches):
+            point = self.at(None, start)
+            for _ in range(MAX_STACKED_ITERATIONS):
+                point, converged, sound = self.advance(point, partial(stack.regress, going), 0)
+                found[going[converged]] = point.deviance[converged]
+                if not (more := sound & ~converged).all():
+                    going, point = going[more], Point(*(part[more] for part in point))
+                if not more.any():
+                    break
         return found
 
 
 def _solve_linear(x: Array, y: Array, weights: Array, offset: Array) -> Solution:
     coef, kept, root = least_squares(x, y - offset, weights)
-    p, x = x.shape[1], take_columns(x, kept)
+    p, x, inverse = x.shape[1], take_columns(x, kept), invert(root)
     # Regressing the residuals once more recovers the digits that the normal equations lose.
-    inverse = invert(root)
     step = inverse @ ((weights * (y - offset - x @ coef)) @ x @ inverse)
     eta = x @ (coef + step) + offset
     rss = float(weights @ (y - eta) ** 2)

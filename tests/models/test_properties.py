@@ -1,6 +1,6 @@
 """Invariants of the formula layer and the solver."""
 
-import contextlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -44,14 +44,57 @@ NOISE = st.lists(
 ).map("".join)
 
 
-@settings(max_examples=600)
+NUMBERS = st.recursive(
+    st.sampled_from(["x", "gappy", "`my x`"]),
+    lambda inner: (
+        st.builds(str.format, st.sampled_from(["log(abs({}) + 1)", "sin({})", "scale({})"]), inner)
+        | st.builds("I({} {} {})".format, inner, st.sampled_from(["+", "*", "- 2 *"]), inner)
+    ),
+    max_leaves=3,
+)
+VARIABLES = st.sampled_from(["g", "o", "flag", 'relevel(g, "no")', 'I(o >= "mid")']) | st.builds(
+    str.format, st.sampled_from(["{}", "poly({}, 2)", "ns({}, 2)", "cut({}, 3)"]), NUMBERS
+)
+TERMS = st.recursive(
+    VARIABLES,
+    lambda inner: st.builds("({} {} {})".format, inner, st.sampled_from("+*:/"), inner),
+    max_leaves=3,
+)
+
+
+def test_a_valid_formula_predicts_its_own_fitted_values_and_reads_back():
+    fitted = []
+
+    @settings(max_examples=150)
+    @given(TERMS, st.sampled_from(["", " - 1", " + offset(x)"]))
+    def check(terms, ending):
+        fitted.append(False)
+        try:
+            fit = lk.lm(f"y ~ {terms}{ending}", DATA)
+        except lk.LabkitError:
+            return
+        rows = fit.fitted.notna()
+        close(fit.predict(DATA[::-1])[::-1][rows], fit.fitted[rows], 1e-5, 1e-5)
+        again = lk.refit(fit, ". ~ .")
+        assert again.rank == fit.rank
+        close(again.fitted, fit.fitted, 1e-5, 1e-5)
+        fitted[-1] = True
+
+    check()
+    assert np.mean(fitted) > 0.95
+
+
+@settings(max_examples=300)
 @given(st.sampled_from(["y", "yes"]) | EXPRESSIONS, EXPRESSIONS | NOISE, st.booleans())
-def test_any_formula_gives_a_fit_or_a_labkit_error(left, right, binomial):
-    formula = f"{left} ~ {right}"
-    with contextlib.suppress(lk.LabkitError):
-        fit = lk.glm(formula, DATA, "binomial") if binomial else lk.lm(formula, DATA)
+@example("y", "round(x, 1, 2)", False)
+@example("y", "factor(2)", False)
+def test_any_other_text_gives_a_fit_or_an_error_in_the_users_own_names(left, right, binomial):
+    try:
+        fit = lk.glm(f"{left} ~ {right}", DATA, "binomial" if binomial else "gaussian")
+    except lk.LabkitError as error:
+        assert not re.search(r"<locals>|lambda|name\d|memory|ufunc|ndarray|object", str(error))
+    else:
         assert fit.formula in repr(fit.summary())
-        close(fit.predict(DATA, "link").iloc[fit.problem.design.rows], fit.solution.eta, 1e-5, 1e-5)
 
 
 @given(st.lists(st.integers(-12, 12), min_size=3, max_size=3), st.sampled_from(["y", "yes"]))

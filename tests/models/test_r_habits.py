@@ -1,5 +1,6 @@
 """What someone who knows R or Stata will type."""
 
+import numpy as np
 import pytest
 
 import labkit as lk
@@ -81,3 +82,52 @@ def test_a_tiny_response_does_not_stop_the_fit_early():
         lk.glm(f"I(positive * {unit}) ~ x", DATA, "gaussian", "log").coef["x"] for unit in (1, 1e-6)
     ]
     close(slopes[1], slopes[0], 1e-5)
+
+
+LINE = lk.lm("y ~ x + `my x`", DATA)
+
+
+@pytest.mark.parametrize(
+    "call, message",
+    [
+        (lambda: lk.lm("y ~ x", DATA, subset=DATA.x > 5), "Filter the data"),
+        (lambda: lk.lm("yes ~ x", DATA, family="binomial"), r"lk.glm\("),
+        (lambda: lk.glm("count ~ x", DATA, "poisson", offset=DATA.z), "in the formula"),
+        (lambda: lk.glm("yes ~ x", "binomial", data=DATA), "formula, data, family"),
+        (lambda: LINE.predict(DATA, type="response"), "scale='response'"),
+        (lambda: LINE.predict(newdata=DATA), r"predict\(new\)"),
+        (lambda: LINE.predict({"x": [1, 2], "my x": [1, 2, 3]}), "differ in length"),
+        (lambda: lk.lm("y ~ x + (1 | g)", DATA), "MixedLM"),
+        (lambda: lk.lm("y ~ x + (x | g)", DATA), "MixedLM"),
+        (lambda: lk.lm("y ~ g", DATA, contrasts={"g": np.eye(3)[:, 1:]}), "wald_test"),
+        (lambda: lk.wald_test(LINE, np.eye(3)), "equation as text"),
+    ],
+)
+def test_a_first_try_is_told_what_to_write(call, message):
+    with pytest.raises(lk.LabkitError, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    "owner, name, message",
+    [
+        (lk, "summary", r"fit.summary\(\)"),
+        (lk, "confint", "conf_int=True"),
+        (lk, "update", "lk.refit"),
+        (LINE, "aic", "lk.glance"),
+        (LINE, "params", "lk.tidy"),
+    ],
+)
+def test_a_name_from_elsewhere_is_told_what_to_write(owner, name, message):
+    with pytest.raises(AttributeError, match=message):
+        getattr(owner, name)
+
+
+def test_first_tries_that_work():
+    close(lk.glm("yes ~ x", "binomial", DATA).coef, lk.glm("yes ~ x", DATA, "binomial").coef)
+    intercept, slope, other = LINE.coef
+    assert LINE.coef["my x"] == LINE.coef["`my x`"] == other
+    close(LINE.predict({"x": 2, "my x": 0}), [intercept + 2 * slope])
+    close(LINE.predict({"x": [0, 1], "my x": 0}), [intercept, intercept + slope])
+    close(LINE.predict(DATA.iloc[3]), LINE.fitted[3:4])
+    assert list(lk.lm("y ~ h", DATA, contrasts="contr.sum").coef.index) == ["(Intercept)", "h1"]
