@@ -139,7 +139,7 @@ def test_a_library_under_the_home_folder_works_and_the_rest_is_hidden(
     (packages / "link").symlink_to(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("PYTHONPATH", f"{packages}:{tmp_path / 'course'}:{paths.DATA.parent}")
+    monkeypatch.setenv("PYTHONPATH", f"{packages}:{tmp_path / 'course'}", prepend=":")
     monkeypatch.setenv("COURSE_TOKEN", "made-up")
     with Launcher(confined=True, secrets=[tmp_path / "course", packages / "marked"]) as launcher:
         assert outcome(launcher, "from mine import value as got") == 5
