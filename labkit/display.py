@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 
-def number(value: Any, digits: int = 4) -> str:
-    """A number to a few significant digits, which are the same on every machine."""
+def number(value: Any, digits: int = 4, *, zeros: bool = False) -> str:
+    """A number to a few significant digits. ``zeros`` keeps trailing zeros, as a paper does."""
     if not isinstance(value, float):
         return str(value)
     if 10 ** (digits - 1) <= abs(value) < 1e9:
         return f"{value:.1f}"
-    return f"{value + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
+    # "z" turns -0.0 into 0.0, and "#" keeps the zeros.
+    return format(value, f"z{'#' if zeros else ''}.{digits}g").removesuffix(".")
 
 
 def p_value(value: float) -> str:

@@ -107,7 +107,7 @@ def crosstab(
             f"{rows} by {columns} has {cells:,} cells, and the limit is {MOST_CELLS:,}. Cut "
             "numbers into groups with pd.cut, or use lk.lump_levels."
         )
-    cases = pd.Series(np.ones(len(data), int) if weights is None else row_weights(data, weights))
+    cases = pd.Series(row_weights(data, weights))
     groups = cases.groupby([as_factor(data[rows]), as_factor(data[columns])], observed=True)
     counts = groups.sum().unstack(fill_value=0).sort_index(axis=1)
     counts = counts.set_axis(counts.index.tolist()).set_axis(counts.columns.tolist(), axis=1)
@@ -121,6 +121,8 @@ def crosstab(
 
 def row_weights(data: pd.DataFrame, weights: Any) -> np.ndarray:
     """Each row's weight, from a column's name or a value for each row. NaN where it is missing."""
+    if weights is None:
+        return np.ones(len(data), dtype=int)
     column = row_labels("weights", weights, data)
     if not is_numeric(column) or (column < 0).any() or not (column > 0).any():
         raise LabkitError("The weights must be numbers, none negative and not all zero.")

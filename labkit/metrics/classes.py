@@ -10,17 +10,20 @@ from scipy import special
 
 from labkit.data.levels import choose_event, used_levels
 from labkit.display import Report, Reported, number, p_value
-from labkit.errors import LabkitError, listing
+from labkit.errors import LabkitError
 from labkit.metrics import inputs
-from labkit.metrics.counts import (
-    class_counts,
-    count_pairs,
-    event_rates,
-    exact_interval,
-    kappa,
-    rates,
-    why_undefined,
-)
+
+MAIN_RATES = ["sensitivity", "specificity", "precision", "f1"]
+WHY_UNDEFINED = {
+    "kappa": "the truth and the predictions are all one class",
+    "mcnemar_p_value": "two classes are never mistaken for each other",
+    **dict.fromkeys(["sensitivity", "recall"], "no row is truly {}"),
+    "specificity": "every row is truly {}",
+    **dict.fromkeys(["pos_pred_value", "precision"], "no row is predicted {}"),
+    "neg_pred_value": "every row is predicted {}",
+    "f1": "it needs both precision and recall",
+    "balanced_accuracy": "it needs both sensitivity and specificity",
+}
 
 
 def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) -> pd.Series:
@@ -36,21 +39,18 @@ def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) ->
     """
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise LabkitError(f"threshold must be a probability from 0 to 1, not {threshold!r}.")
-    if isinstance(probability, pd.DataFrame):
+    p = inputs.as_probabilities(probability)
+    if p.ndim == 2:
         if threshold != 0.5 or levels is not None:
             raise LabkitError("threshold and levels apply to one column of probabilities.")
-        numbers = inputs.class_probabilities(probability)
-        codes = np.where(np.isnan(numbers).any(axis=1), -1, numbers.argmax(axis=1))
-        return pd.Series(pd.Categorical.from_codes(codes, probability.columns), probability.index)
-
-    column = inputs.as_column(probability, "probability")
-    numbers = inputs.as_numbers(column, "probability")
-    inputs.require_probabilities(numbers)
-    levels = [0, 1] if levels is None else inputs.as_column(levels, "levels").tolist()
-    if len(levels) != 2 or levels[0] == levels[1]:
-        raise LabkitError(f"levels must be two labels, (non-event, event), not {levels!r}.")
-    codes = np.select([numbers > float(threshold), numbers <= float(threshold)], [1, 0], -1)
-    return pd.Series(pd.Categorical.from_codes(codes, levels), column.index, name="predicted")
+        codes, levels = np.where(np.isnan(p).any(axis=1), -1, p.argmax(axis=1)), probability.columns
+    else:
+        codes = np.select([p > float(threshold), p <= float(threshold)], [1, 0], -1)
+        levels = [0, 1] if levels is None else inputs.as_column(levels, "levels").tolist()
+        if len(levels) != 2 or levels[0] == levels[1]:
+            raise LabkitError(f"levels must be two labels, (non-event, event), not {levels!r}.")
+    classes = pd.Categorical.from_codes(codes, levels)
+    return pd.Series(classes, pd.DataFrame(probability).index, name="predicted")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,39 +66,29 @@ class Confusion(Reported):
 
     def summary(self) -> Report:
         """The table and every metric, with the event and the reason for each NaN."""
-        return self._report(folded=False)
-
-    def _repr_html_(self) -> str:
-        return self._report(folded=self.event is not None)._repr_html_()
-
-    def _report(self, folded: bool) -> Report:
         binary = self.event is not None
         heading = f"Event: {self.event}" if binary else "Each class is the event in turn"
-        shown = {
-            name: p_value(value) if "p_value" in str(name) else number(value)
-            for name, value in self.metrics.items()
-            if binary or name not in self.by_class
-        }
-        metrics = pd.DataFrame({"value": shown})
-        if folded:  # in two halves, side by side, so that it all fits on a screen or a slide
-            left, right = metrics.iloc[: len(shown) // 2], metrics.iloc[len(shown) // 2 :]
-            metrics = left.assign(**{"": right.index, " value": right["value"].array})
+        names = [name for name in self.metrics.index if binary or name not in self.by_class]
+        shown = [(p_value if "p_value" in name else number)(self.metrics[name]) for name in names]
+        metrics, half = pd.DataFrame({"value": shown}, names), len(names) // 2
+        if binary:  # side by side, so that it all fits on a screen or a slide
+            metrics = metrics[:half].assign(**{"": names[half:], " value": shown[half:]})
         return Report(
-            f"{heading}\n{inputs.left_out(self.n_missing)}".strip(),
+            f"{heading}\n{inputs.caption(None, self.n_missing)}".strip(),
             self.table,
             metrics,
-            "" if binary else self.by_class.loc[:, "sensitivity":].T,
+            self.by_class.loc[:, "sensitivity":].T if self.event is None else "",
             "\n".join(f"{name} is undefined: {why}." for name, why in self.undefined.items()),
         )
 
 
-def confusion(truth: Any, predicted: Any, event: Any = None) -> Confusion:
+def confusion(truth: Any, predicted: Any, event: Any = None, *, weights: Any = None) -> Confusion:
     """Count predicted classes against true ones, with all that caret's confusionMatrix reports.
 
     ``event`` is the class that counts as positive: by default the truth's second level. The 0
     and 1 of ``classify`` stand for the truth's first and second levels; for a model of the first,
     give ``classify`` its ``levels``. If you leave ``event`` out and the predictions are plainly
-    the wrong way round, an error asks for it. The result has:
+    the wrong way round, an error asks for it. ``weights`` is as for ``auc``. The result has:
 
     - ``table``: the counts, with predictions in rows and the truth in columns.
     - ``metrics``: accuracy with its exact 95% interval (``accuracy_low``, ``accuracy_high``),
@@ -122,83 +112,86 @@ def confusion(truth: Any, predicted: Any, event: Any = None) -> Confusion:
     ('Yes', 0.5)
     """
     actual, called = inputs.as_classes(truth, "truth"), inputs.as_classes(predicted, "predicted")
-    inputs.require_same_rows(truth, predicted)
-    rows = inputs.complete_rows((actual.codes >= 0) & (called.codes >= 0))
-    offered = called.categories.tolist() if _is_categorical(predicted) else []
-    unlabelled = offered == [0, 1]  # from classify with no levels
-    renamed = unlabelled and len(classes := _classes(actual)) == 2 and set(classes) != {0, 1}
-    if renamed:
-        called = called.rename_categories(classes)
-    levels = _levels(actual, called, predicted, event)
-    true, guessed = inputs.recode(actual, levels)[rows], inputs.recode(called, levels)[rows]
-    if len(levels) == 2:
-        is_reversed = inputs.is_reversed(true == 1, guessed)
-        if event is None and (is_reversed or offered == levels[::-1]):
-            raise _which_class(levels)
-        event = choose_event(levels, event)
-        # With the first level as the event, a 1 could stand for either class.
-        if event == levels[0] and unlabelled and (renamed or is_reversed):
-            raise _which_class(levels)
-    counts = count_pairs(true, guessed, len(levels))
-    by_class = class_counts(counts)
-    metrics = _overall(counts) | event_rates(counts, levels, event)
-    names = pd.Index(levels)
-    return Confusion(
-        table=pd.DataFrame(counts, names.rename("predicted"), names.rename("truth")),
-        metrics=pd.Series(metrics),
-        by_class=pd.DataFrame(by_class | rates(**by_class), names),
-        event=event,
-        n_missing=len(actual) - len(true),
-        undefined=why_undefined(metrics, event),
-    )
+    rows, weights, dropped = inputs.complete_rows(truth, predicted, weights)
+    declares = getattr(predicted, "dtype", None) == "category"
+    levels, event, true, guessed = _match(actual[rows], called[rows], declares, event)
+    counts = np.zeros((len(levels), len(levels)), dtype=weights.dtype)
+    np.add.at(counts, (guessed, true), weights)
+    tp, names = counts.diagonal(), pd.Index(levels)
+    fp, fn = counts.sum(axis=1) - tp, counts.sum(axis=0) - tp
+    tn = counts.sum() - tp - fp - fn
+    each = pd.DataFrame(rates(tp, fp, fn, tn), names)
+    by_class = pd.DataFrame({"tp": tp, "fp": fp, "fn": fn, "tn": tn}, names).join(each)
+    chosen = each.mean(skipna=False) if event is None else each.iloc[levels.index(event)]
+    metrics = pd.Series(_overall(counts) | chosen.to_dict())
+    subject = "one of the classes" if event is None else repr(event)
+    reasons = {name: WHY_UNDEFINED[name].format(subject) for name in metrics.index[metrics.isna()]}
+    table = pd.DataFrame(counts, names.rename("predicted"), names.rename("truth"))
+    return Confusion(table, metrics, by_class, event, dropped, reasons)
 
 
-def _levels(
-    actual: pd.Categorical, called: pd.Categorical, predicted: Any, event: Any
-) -> list[Any]:
-    """The classes of the table, in the truth's order."""
-    true, guessed = used_levels(actual), used_levels(called)
-    declared, offered = actual.categories.tolist(), called.categories.tolist()
-    # A small test set may lack a class that is predicted. Any other stray label is a mistake.
-    if not set(guessed) <= set(declared):
-        if set(true) <= set(offered) and (_is_categorical(predicted) or len(offered) == 2):
-            declared = offered
-        elif set(true + guessed) <= {0, 1}:
-            declared = inputs.two_levels(true, [], None)
-        else:
-            raise LabkitError(
-                f"The labels do not match: the truth has {listing(map(repr, true))}, but the "
-                f"predictions have {listing(map(repr, guessed), 5)}. Turn probabilities into "
-                "classes by lk.classify(probability, levels=(non_event, event)). If a class is "
-                "merely absent from these rows, make the truth a categorical that declares it."
-            )
-    levels = [level for level in declared if level in true or level in guessed]
-    if len(levels) > 2 and event is None and not (_is_categorical(predicted) and len(offered) == 2):
-        return levels
-    return inputs.two_levels(levels, declared if len(declared) == 2 else offered, event)
+def _match(actual: pd.Categorical, called: pd.Categorical, declares: bool, event: Any) -> Any:
+    """The classes in the truth's order, the event of two, and each side's positions among them.
+
+    ``declares`` is whether the predictions came as a categorical, as ``classify`` gives them.
+    """
+    true, offered = used_levels(actual), called.categories.tolist()
+    unlabelled = declares and offered == [0, 1]
+    declared = actual.categories.tolist()
+    if set(true) <= set(offered) > set(declared) and (declares or len(offered) == 2):
+        declared = offered  # a small test set may lack a class that is predicted
+    levels = [level for level in declared if level in [*true, *used_levels(called)]]
+    if len(levels) > 2 and event is None and not (declares and len(offered) == 2):
+        return levels, None, inputs.recode(actual, levels), inputs.recode(called, levels)
+    levels = inputs.two_levels(levels, declared, event)
+    renamed = unlabelled and set(levels) != {0, 1}
+    codes = inputs.recode(actual, levels), inputs.recode(called, offered if renamed else levels)
+    chosen, is_reversed = choose_event(levels, event), inputs.is_reversed(*codes)
+    if event is None:
+        is_unclear = is_reversed or (declares and offered == levels[::-1])
+    else:  # with the first level as the event, a 1 could stand for either class
+        is_unclear = chosen == levels[0] and unlabelled and (renamed or is_reversed)
+    if is_unclear:
+        raise LabkitError(
+            f"Do these come from the probability of {levels[0]!r} or of {levels[1]!r}? Say so in "
+            "lk.classify(p, levels=(other_class, that_class)), and give lk.confusion its event=."
+        )
+    return levels, chosen, *codes
 
 
-def _classes(truth: pd.Categorical) -> list[Any]:
-    return truth.categories.tolist() if len(truth.categories) == 2 else used_levels(truth)
+def rates(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray, tn: np.ndarray) -> dict[str, np.ndarray]:
+    """The metrics of one class against the rest, from arrays of counts. 0/0 is NaN."""
+    n = tp + fp + fn + tn
+    with np.errstate(invalid="ignore"):
+        recall, specificity, precision = tp / (tp + fn), tn / (tn + fp), tp / (tp + fp)
+        return {
+            "sensitivity": recall,
+            "specificity": specificity,
+            "pos_pred_value": precision,
+            "neg_pred_value": tn / (tn + fn),
+            "precision": precision,
+            "recall": recall,
+            "f1": np.where(np.isnan(precision + recall), np.nan, 2 * tp / (2 * tp + fp + fn)),
+            "prevalence": (tp + fn) / n,
+            "detection_rate": tp / n,
+            "detection_prevalence": (tp + fp) / n,
+            "balanced_accuracy": (recall + specificity) / 2,
+        }
 
 
-def _is_categorical(values: Any) -> bool:
-    return isinstance(getattr(values, "dtype", None), pd.CategoricalDtype)
-
-
-def _which_class(levels: list[Any]) -> LabkitError:
-    first, second = levels
-    return LabkitError(
-        f"It is not clear whether these predictions come from the probability of {first!r} or of "
-        f"{second!r}. Say so in lk.classify(probability, levels=(other_class, that_class)), and "
-        f"give lk.confusion event={first!r} or event={second!r}."
-    )
+def exact_interval(successes: Any, trials: Any) -> tuple[Any, Any]:
+    """Clopper and Pearson's 95% interval for a proportion, as R's binom.test gives it."""
+    failures = trials - successes
+    low = np.where(successes > 0, special.betaincinv(successes, failures + 1, 0.025), 0.0)
+    high = np.where(failures > 0, special.betaincinv(successes + 1, failures, 0.975), 1.0)
+    return low, high
 
 
 def _overall(counts: np.ndarray) -> dict[str, float]:
     """The metrics that do not depend on which class is the event."""
     n, right = counts.sum(), counts.trace()
-    commonest = counts.sum(axis=0).max() / n
+    true_share, called_share = counts.sum(axis=0) / n, counts.sum(axis=1) / n
+    chance, commonest = true_share @ called_share, true_share.max()
     low, high = exact_interval(right, n)
     pairs = np.triu_indices(len(counts), 1)
     gaps, mistakes = np.abs(counts - counts.T)[pairs], (counts + counts.T)[pairs]
@@ -210,7 +203,7 @@ def _overall(counts: np.ndarray) -> dict[str, float]:
             "accuracy_low": float(low),
             "accuracy_high": float(high),
             "no_information_rate": commonest,
-            "accuracy_p_value": special.bdtrc(right - 1, n, commonest),
-            "kappa": kappa(counts),
+            "accuracy_p_value": special.betainc(right, n - right + 1, commonest) if right else 1.0,
+            "kappa": (right / n - chance) / (1 - chance),
             "mcnemar_p_value": special.chdtrc(len(gaps), (gaps**2 / mistakes).sum()),
         }

@@ -11,12 +11,14 @@ import pandas as pd
 
 from labkit.display import Report, Reported, number
 from labkit.errors import require_count
+from labkit.inference.comparable import why_incomparable
 from labkit.inference.tables import glance, tidy
-from labkit.metrics.comparison import named, why_aic_differs
+from labkit.metrics.comparison import named
 from labkit.metrics.held_out import final_model
 from labkit.models.fit import Fit
 
 FIGURES = {"r_squared": "R²", "adj_r_squared": "Adjusted R²", "aic": "AIC", "bic": "BIC"}
+STARS = {"***": 0.001, "**": 0.01, "*": 0.05}
 LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
@@ -93,19 +95,10 @@ def coef_table(
     options.setdefault("conf_int", options.get("exponentiate", False))
     tables = {name: tidy(fit, **options) for name, fit in fits.items()}
     estimates = pd.concat({name: table["estimate"] for name, table in tables.items()}, axis=1)
-    cells = {
-        name: {row.Index: _cell(row, digits, stars) for row in table.itertuples()}
-        for name, table in tables.items()
-    }
-    footers = {name: _footer(fit) for name, fit in fits.items()}
-    labels = ["Response", "Event", "Rows", *FIGURES.values()]
-    labels = [label for label in labels if any(label in footer for footer in footers.values())]
-    text = {
-        name: [cells[name].get(term, "") for term in estimates.index]
-        + [footers[name].get(label, "") for label in labels]
-        for name in fits
-    }
-    obstacle = why_aic_differs(fits.values())
+    cells = {name: t.apply(_cell, axis=1, args=(digits, stars)) for name, t in tables.items()}
+    footers = pd.DataFrame({name: _footer(fit) for name, fit in fits.items()}).dropna(how="all")
+    text = pd.concat([pd.concat(cells, axis=1), footers]).fillna("").rename_axis(None)
+    obstacle = why_incomparable(fits.values())
     notes = {
         "Estimates are standardised.": options.get("standardize"),
         "Estimates are exponentiated.": options.get("exponentiate"),
@@ -117,32 +110,26 @@ def coef_table(
         f"Do not compare these AICs or BICs: {obstacle}.": obstacle,
     }
     note = " ".join(sentence for sentence, applies in notes.items() if applies)
-    return CoefTable(estimates, pd.DataFrame(text, [*estimates.index, *labels]), note)
+    return CoefTable(estimates, text, note)
 
 
 def _cell(row: Any, digits: int, stars: bool) -> str:
     if np.isnan(row.estimate):
         return "aliased"
-    marks = "*" * sum(stars and row.p_value < level for level in (0.05, 0.01, 0.001))
-    spread = [row.conf_low, row.conf_high] if hasattr(row, "conf_low") else [row.std_error]
+    marks = next((mark for mark, level in STARS.items() if stars and row.p_value < level), "")
+    spread = [row.conf_low, row.conf_high] if "conf_low" in row else [row.std_error]
     # An odds ratio of 1.0057 (1.0051, 1.0064) must not become 1.01 (1.01, 1.01).
-    while (
-        len(spread) == 2
-        and digits < 10
-        and spread[1] - spread[0] < abs(row.estimate) * 10.0 ** (2 - digits)
-    ):
+    width = spread[1] - spread[0] if len(spread) == 2 else np.inf
+    while digits < 10 and width < abs(row.estimate) * 10.0 ** (2 - digits):
         digits += 1
-    bracketed = ", ".join(number(value, digits) for value in spread)
-    return f"{number(row.estimate, digits)}{marks} ({bracketed})"
+    estimate, *others = (number(value, digits, zeros=True) for value in [row.estimate, *spread])
+    return f"{estimate}{marks} ({', '.join(others)})"
 
 
-def _footer(fit: Fit) -> dict[str, str]:
-    figures = glance(fit).dropna()
-    footer = {"Response": fit.problem.design.formula.response, "Rows": f"{fit.nobs:,}"}
-    if fit.event is not None:
-        footer["Event"] = str(fit.event)
-    return footer | {
-        label: f"{figures[name]:.{3 if 'R' in label else 1}f}"
-        for name, label in FIGURES.items()
-        if name in figures
-    }
+def _footer(fit: Fit) -> dict[str, str | None]:
+    figures, event = glance(fit).dropna(), None if fit.event is None else str(fit.event)
+    footer = {"Response": fit.problem.design.formula.response, "Event": event}
+    footer["Rows"] = f"{fit.nobs:,}"
+    for name, label in FIGURES.items():
+        footer[label] = f"{figures[name]:.{3 if 'R' in label else 1}f}" if name in figures else None
+    return footer

@@ -1,14 +1,15 @@
 """Cross-validation of a fit, or of a whole procedure for choosing one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from labkit.data import splitting
 from labkit.data.bootstrapping import ignores_argument
+from labkit.data.summaries import row_weights
 from labkit.display import Report, Reported, progress
 from labkit.errors import LabkitError, require_columns
 from labkit.metrics import held_out, inputs
@@ -63,39 +64,33 @@ def cross_validate(
     """
     require_columns(data)
     procedure = as_procedure(model)
-    labels = _fold_labels(data, folds, seed, stratify)
-    members = pd.Series(labels).groupby(labels).indices
-    truths, parts = [], []
-    for fold, rows in progress(members.items(), "Folds"):
+    if not (isinstance(folds, str) or pd.api.types.is_list_like(folds)):
+        folds = splitting.folds(data, folds, seed, stratify)
+    codes, names = pd.factorize(splitting.row_labels("folds", folds, data), sort=True)
+    if codes.min() < 0 or len(names) < 2:
+        raise LabkitError("folds needs a label for every row, and at least two distinct labels.")
+    truths, parts, records = [], [], {}
+    for code, fold in enumerate(progress(names, "Folds")):
+        train, test = data[codes != code].copy(), data[codes == code]
         try:
-            fitted = procedure(data[labels != fold].copy())
-            truth, event = held_out.observed(fitted, data.iloc[rows], response)
-            parts.append(held_out.predict_rows(fitted, data.iloc[rows], truth))
+            truth, event = held_out.observed(fitted := procedure(train), test, response)
+            p = held_out.predict_rows(fitted, test, truth)
         except LabkitError as error:
             raise LabkitError(f"With fold {fold} held out: {error}") from None
         truths.append(truth)
-    order = np.concatenate(list(members.values())).argsort()
-    truth, predicted = pd.concat(truths).iloc[order], pd.concat(parts).iloc[order]
-    column = held_out.weights_column([fitted], data, weights, classes=False)
-    counts = held_out.row_weights(data, column)
-    usable = held_out.is_complete(truth, predicted, counts)
-
-    def score(rows: np.ndarray) -> tuple[dict[str, float], dict[str, str]]:
-        return held_out.score_rows(truth[rows], predicted[rows], event, threshold, counts[rows])
-
-    scores, reasons = score(usable)
-    table = {
-        fold: {"n": counts[rows].sum(), **score(rows)[0]}
-        for fold in members
-        if counts[rows := usable & (labels == fold)].any()
-    }
-    notes = [f"{name} is undefined: {why}" for name, why in reasons.items()]
-    note = inputs.caption(
-        event, int((~usable).sum()), f"weights: {column}" if column else "", *notes
-    )
-    by_fold = pd.DataFrame.from_dict(table, "index").rename_axis("fold")
-    by_fold = by_fold if column else by_fold.astype({"n": int})
-    return CrossValidated(predicted, by_fold, pd.Series(scores), note)
+        parts.append(p)
+        column = held_out.weights_column([fitted], data, weights, event)
+        with suppress(LabkitError):  # a fold with no complete row; other faults show below
+            counts = row_weights(test, column)
+            records[fold] = held_out.score_rows(truth, p, event, threshold, counts)[0]
+    order = codes.argsort(kind="stable").argsort()
+    truth, p = pd.concat(truths).iloc[order], pd.concat(parts).iloc[order]
+    counts = row_weights(data, column)
+    scores, notes = held_out.score_rows(truth, p, event, threshold, counts)
+    notes += [f"weights: {column}"] if column else []
+    note = inputs.caption(event, inputs.complete_rows(truth, p, counts)[2], *notes)
+    table = pd.DataFrame.from_dict(records, "index").rename_axis("fold")
+    return CrossValidated(p, table, pd.Series(scores).drop("n"), note)
 
 
 def as_procedure(model: Any) -> Procedure:
@@ -113,12 +108,3 @@ def as_procedure(model: Any) -> Procedure:
             "Fit to the rows that it is given: lambda train: lk.lm('y ~ x', train)."
         )
     return model
-
-
-def _fold_labels(data: pd.DataFrame, folds: Any, seed: int | None, stratify: Any) -> np.ndarray:
-    if not (isinstance(folds, str) or pd.api.types.is_list_like(folds)):
-        return splitting.folds(data, folds, seed, stratify)
-    labels = splitting.row_labels("folds", folds, data)
-    if labels.isna().any() or labels.nunique() < 2:
-        raise LabkitError("folds needs a label for every row, and at least two distinct labels.")
-    return labels.to_numpy()

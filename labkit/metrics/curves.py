@@ -7,19 +7,12 @@ import pandas as pd
 
 from labkit.errors import LabkitError, require_choice, require_count
 from labkit.metrics import inputs
-from labkit.metrics.counts import exact_interval, rates
+from labkit.metrics.classes import MAIN_RATES, exact_interval, rates
 
 
 def captioned(table: pd.DataFrame, event: Any, n_missing: int, *more: str) -> pd.DataFrame:
     """Name the event and the rows left out in the table's corner, where both always print."""
     return table.rename_axis(columns=inputs.caption(event, n_missing, *more) or None)
-
-
-def _counts(happened: np.ndarray, scores: np.ndarray, cuts: np.ndarray) -> dict[str, np.ndarray]:
-    """The four counts at each cut, calling a row an event if its score is above the cut."""
-    events, others = np.sort(scores.compress(happened)), np.sort(scores.compress(~happened))
-    fn, tn = events.searchsorted(cuts, "right"), others.searchsorted(cuts, "right")
-    return {"tp": len(events) - fn, "fp": len(others) - tn, "fn": fn, "tn": tn}
 
 
 def threshold_table(
@@ -39,17 +32,17 @@ def threshold_table(
     0.3         2   1          1.0
     0.5         1   1          0.5
     """
-    rows = inputs.binary_outcomes(truth, probability, event)
+    inputs.as_column(probability, "probability")
+    happened, p, _, event, dropped = inputs.outcomes(truth, probability, event)
     cuts = np.arange(1, 20) / 20 if thresholds is None else np.atleast_1d(thresholds)
     if cuts.ndim != 1 or cuts.dtype.kind not in "fi" or not ((cuts >= 0) & (cuts <= 1)).all():
         raise LabkitError(f"thresholds must be probabilities from 0 to 1, not {thresholds!r}.")
-    counts = _counts(rows.happened, rows.of_event, cuts)
-    each = rates(**counts)
-    columns = counts | {"accuracy": (counts["tp"] + counts["tn"]) / len(rows.codes)}
-    for name in ("sensitivity", "specificity", "precision", "f1", "balanced_accuracy"):
-        columns[name] = each[name]
-    table = pd.DataFrame(columns, pd.Index(cuts, name="threshold"))
-    return captioned(table, rows.event, rows.n_missing)
+    events, others = np.sort(p[happened == 1]), np.sort(p[happened == 0])
+    fn, tn = events.searchsorted(cuts, "right"), others.searchsorted(cuts, "right")
+    counts = {"tp": len(events) - fn, "fp": len(others) - tn, "fn": fn, "tn": tn}
+    table = pd.DataFrame(counts | {"accuracy": (counts["tp"] + tn) / len(p)} | rates(**counts))
+    table = table[[*counts, "accuracy", *MAIN_RATES, "balanced_accuracy"]]
+    return captioned(table.set_axis(pd.Index(cuts, name="threshold")), event, dropped)
 
 
 def calibration(
@@ -73,14 +66,13 @@ def calibration(
     require_choice("strategy", strategy, ("uniform", "quantile"))
     if bins > 10_000:
         raise LabkitError(f"bins can be at most 10,000, not {bins:,}. Ten is usual.")
-    rows = inputs.binary_outcomes(truth, probability, event)
+    inputs.as_column(probability, "probability")
+    happened, p, _, event, dropped = inputs.outcomes(truth, probability, event)
     edges = np.arange(bins + 1) / bins
-    if strategy == "quantile":
-        edges = np.quantile(rows.of_event, edges)
-    pairs = pd.DataFrame({"predicted": rows.of_event, "observed": rows.happened})
-    groups = pairs.groupby(edges[1:].searchsorted(rows.of_event))
+    edges = np.quantile(p, edges) if strategy == "quantile" else edges
+    groups = pd.DataFrame({"predicted": p, "observed": happened}).groupby(edges[1:].searchsorted(p))
     table, sizes = groups.mean(), groups.size()
     low, high = exact_interval(groups["observed"].sum(), sizes)
     limits = pd.DataFrame({"low": edges[table.index], "high": edges[table.index + 1], "n": sizes})
     table = limits.join(table).assign(conf_low=low, conf_high=high)
-    return captioned(table.reset_index(drop=True), rows.event, rows.n_missing)
+    return captioned(table.reset_index(drop=True), event, dropped)

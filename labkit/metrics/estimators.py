@@ -52,7 +52,7 @@ class Estimator(BaseEstimator):
         """Run the procedure on these rows, and check that it models ``y``."""
         require_columns(X)
         target = inputs.as_column(y, "y, the response,")
-        inputs.require_same_rows(X, y)
+        inputs.complete_rows(y, X[[]])
         train, self.model_ = self._run(X, target)
         response, self.event_ = observed(self.model_, train, None)
         if response.dtype != "category":

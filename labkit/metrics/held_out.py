@@ -1,17 +1,15 @@
 """Any model's predictions for rows that it has not seen, and their scores."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, used_levels
+from labkit.data.levels import as_factor, sort_levels
 from labkit.errors import LabkitError, require_columns
-from labkit.metrics import counts, inputs
-from labkit.metrics.classes import classify
-from labkit.metrics.scores import auc_of, brier_of, log_loss_of, prediction_errors
+from labkit.metrics import inputs, scores
+from labkit.metrics.classes import MAIN_RATES, classify, confusion
 from labkit.models.fit import Fit
 
 
@@ -34,17 +32,13 @@ def predict_rows(model: Any, rows: pd.DataFrame, truth: pd.Series) -> Any:
         return final_model(model).predict(rows)
     names = list(getattr(model, "feature_names_in_", []))
     if not names or truth.name in names:
-        raise LabkitError(
-            "Fit a scikit-learn model first, on a data frame of the predictors alone: "
-            "model.fit(train[['a', 'b']], train['y'])."
-        )
+        raise LabkitError("Fit a scikit-learn model first, on a data frame of predictors alone.")
     require_columns(rows, names)
-    complete = inputs.complete_rows(rows[names].notna().all(axis=1).to_numpy())
-    x, positions = rows.loc[complete, names], np.flatnonzero(complete)
+    x = rows[names].reset_index(drop=True).dropna()
     if not hasattr(model, "classes_"):
-        predicted = pd.Series(model.predict(x).ravel(), positions)
+        predicted = pd.Series(model.predict(x).ravel(), x.index)
     elif hasattr(model, "predict_proba"):
-        predicted = pd.DataFrame(model.predict_proba(x), positions, model.classes_.tolist())
+        predicted = pd.DataFrame(model.predict_proba(x), x.index, model.classes_.tolist())
     else:
         raise LabkitError("It gives no probabilities. Wrap it in CalibratedClassifierCV.")
     return predicted.reindex(range(len(rows))).set_axis(rows.index)
@@ -57,20 +51,21 @@ def observed(model: Any, rows: pd.DataFrame, response: Any) -> tuple[pd.Series, 
     if response is None:
         raise LabkitError("A scikit-learn model does not record its response: give response=.")
     require_columns(rows, [response])
-    if len(getattr(model, "classes_", [])) != 2:
-        return rows[response], None
-    classes = as_factor(rows[response])
-    declared = classes.categories if len(classes.categories) == 2 else model.classes_
-    return rows[response], inputs.two_levels(used_levels(classes), declared.tolist(), None)[1]
+    classes = np.asarray(getattr(model, "classes_", [])).tolist()
+    if rows[response].dtype == "category":  # its declared order says which is second
+        classes = [level for level in rows[response].cat.categories if level in classes]
+    else:
+        classes = sort_levels(classes)
+    return rows[response], classes[1] if len(classes) == 2 else None
 
 
-def weights_column(models: Iterable[Any], rows: pd.DataFrame, weights: Any, classes: bool) -> Any:
+def weights_column(models: Iterable[Any], rows: pd.DataFrame, weights: Any, event: Any) -> Any:
     """The column that weights the rows: the one named, or else the one all models were given."""
     if weights is not None:
         return weights or None
-    names = {_fitted_weights(model) for model in models}
+    names = {None if is_scikit_learn(model) else _weights_name(model) for model in models}
     found = names.intersection(rows.columns)
-    if found and len(names) > 1 and classes:
+    if found and len(names) > 1 and event is not None:
         raise LabkitError(
             f"Only some of the models were fitted with the weights {min(found)!r}. If they count "
             f"the cases in a row, give weights={min(found)!r}; if not, weights=False."
@@ -78,64 +73,32 @@ def weights_column(models: Iterable[Any], rows: pd.DataFrame, weights: Any, clas
     return found.pop() if found and len(names) == 1 else None
 
 
-def _fitted_weights(model: Any) -> Any:
-    """The name of a model's weights, whether it was given the name or the column's values."""
-    problem = None if is_scikit_learn(model) else final_model(model).problem
-    if problem is None or not isinstance(problem.given_weights, np.ndarray):
-        return problem and problem.given_weights
-    given = problem.given_weights.tolist()
-    return next((name for name, column in problem.data.items() if column.tolist() == given), None)
+def _weights_name(model: Any) -> Any:
+    """The column of a model's weights, whether it was given the name or the values."""
+    given, data = final_model(model).problem.given_weights, final_model(model).problem.data
+    if not isinstance(given, np.ndarray):
+        return given
+    return next((name for name in data if data[name].tolist() == given.tolist()), None)
 
 
-def row_weights(rows: pd.DataFrame, column: Any) -> np.ndarray:
-    """Each row's weight, NaN where it is missing."""
-    if column is None:
-        return np.ones(len(rows))
-    require_columns(rows, [column])
-    weights = inputs.as_numbers(rows[column], f"The weights column {column!r}")
-    if (weights < 0).any() or not (weights > 0).any():
-        raise LabkitError(f"The weights in {column!r} must not be negative, or all zero.")
-    return weights
-
-
-def is_complete(truth: pd.Series, predicted: Any, weights: np.ndarray) -> np.ndarray:
-    """Which rows have a true value, a prediction and a weight."""
-    present = pd.DataFrame(predicted).notna().all(axis=1).to_numpy()
-    return present & truth.notna().to_numpy() & ~np.isnan(weights)
-
-
-def score_rows(
-    truth: pd.Series, predicted: Any, event: Any, threshold: float, weights: np.ndarray
-) -> tuple[dict[str, float], dict[str, str]]:
-    """The scores of complete rows, each counted by its weight, and the reason for any NaN."""
-    used = inputs.complete_rows(weights > 0)
-    truth, predicted, weights = truth[used], predicted[used], weights[used]
-    if event is None and predicted.ndim == 1:
-        return _number_scores(truth, predicted, weights)
-    if event is not None and predicted.ndim == 2:
-        inputs.recode(as_factor(truth), predicted.columns.tolist())  # the classes must agree
-        predicted = predicted[event]
-    rows = replace(inputs.outcomes(truth, predicted, event), weights=weights)
-    called = classify(predicted, threshold).cat.codes.to_numpy(dtype=int)
-    table = counts.count_pairs(rows.codes, called, len(rows.levels), weights)
-    rates = counts.event_rates(table, rows.levels, rows.event)
-    figures = {"accuracy": table.trace() / table.sum(), "kappa": counts.kappa(table)}
-    figures |= {name: rates[name] for name in ("sensitivity", "specificity", "precision", "f1")}
-    scores = {"auc": auc_of(rows), "log_loss": log_loss_of(rows), "brier": brier_of(rows)}
-    reasons = {name: score.reason for name, score in scores.items() if score.reason}
-    return figures | scores, counts.why_undefined(figures, event) | reasons
-
-
-def _number_scores(
-    truth: pd.Series, predicted: pd.Series, weights: np.ndarray
-) -> tuple[dict[str, float], dict[str, str]]:
-    errors = prediction_errors(truth, predicted)
-    squared_error, actual = np.average(errors**2, weights=weights), truth.to_numpy(dtype=float)
-    variance = np.cov(actual, aweights=weights, bias=True)
-    varies = np.ptp(actual) > 0
-    scores = {
-        "rmse": np.sqrt(squared_error),
-        "mae": np.average(np.abs(errors), weights=weights),
-        "r_squared": 1 - squared_error / variance if varies else np.nan,
-    }
-    return scores, {} if varies else {"r_squared": "the test response is constant"}
+def score_rows(truth: pd.Series, p: Any, event: Any, threshold: float, weights: Any) -> Any:
+    """The scores of these predictions, and the reason for each that is NaN."""
+    rows, counts, _ = inputs.complete_rows(truth, p, weights)
+    if event is None and p.ndim == 1:
+        error, actual = scores.rmse(truth, p, weights=weights), truth[rows].to_numpy(float)
+        variance = np.cov(actual, aweights=counts, bias=True) if np.ptp(actual) else np.nan
+        mae = np.average(np.abs(actual - p[rows]), weights=counts)
+        figures = {"rmse": error, "mae": mae, "r_squared": 1 - error**2 / variance}
+        reasons = {"r_squared": "the test response is constant"}
+    else:
+        classes = p.columns if p.ndim == 2 else as_factor(truth).categories
+        levels = None if event is None else sorted(classes, key=lambda level: level == event)
+        p = p[event] if event is not None and p.ndim == 2 else p
+        result = confusion(truth, classify(p, threshold, levels=levels), event, weights=weights)
+        figures = result.metrics[["accuracy", "kappa", *MAIN_RATES]].to_dict()
+        reasons = dict(result.undefined)
+        for score in (scores.auc, scores.log_loss, scores.brier):
+            figures[score.__name__] = value = score(truth, p, event, weights=weights)
+            reasons[score.__name__] = value.reason
+    undefined = [name for name in reasons if not np.isfinite(figures.get(name, 0))]
+    return {"n": counts.sum(), **figures}, [f"{name}: {reasons[name]}" for name in undefined]

@@ -1,14 +1,13 @@
 """Pairing the truth with predictions, and refusing pairs that do not belong together."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from labkit.data.levels import as_factor, choose_event, is_numeric, used_levels
+from labkit.data.summaries import row_weights
 from labkit.errors import LabkitError, listing
 
 MOST_CLASSES = 1000
@@ -18,18 +17,16 @@ def as_column(values: Any, name: str) -> pd.Series:
     """A list, array or Series as a Series."""
     if isinstance(values, pd.Series):
         return values
-    ordered = types.is_list_like(values, allow_sets=False) and not isinstance(values, dict)
-    nested = isinstance(values, list | tuple) and any(map(types.is_list_like, values[:1]))
-    if not ordered or nested or getattr(values, "ndim", 1) != 1:
+    if not types.is_list_like(values, allow_sets=False) or np.ndim(values) != 1:
         raise LabkitError(
             f"{name} must be one column of values (a Series, list or 1-D array), "
             f"not {type(values).__name__}. From a table or a 2-D array, pick the column."
         )
-    return pd.Series(values, copy=False)
+    return pd.Series(values)
 
 
-def require_same_rows(truth: Any, predicted: Any) -> None:
-    """Refuse different lengths, and pandas objects whose rows have different labels."""
+def complete_rows(truth: Any, predicted: Any, weights: Any = None) -> tuple[Any, np.ndarray, int]:
+    """Which rows to score, their weights, and how many others have a missing value."""
     if len(truth) != len(predicted):
         raise LabkitError(
             f"There are {len(truth):,} true values but {len(predicted):,} predictions. "
@@ -38,17 +35,14 @@ def require_same_rows(truth: Any, predicted: Any) -> None:
     labelled = all(isinstance(side, pd.Series | pd.DataFrame) for side in (truth, predicted))
     if labelled and not truth.index.equals(predicted.index):
         raise LabkitError(
-            "The true values and the predictions have different indexes, so they may be different "
-            "rows or in another order. Take both from the same data frame; or, if they do match "
-            "by position, pass one as .to_numpy()."
+            "The true values and the predictions have different indexes. Take both from the same "
+            "data frame or, if they do match by position, pass one as .to_numpy()."
         )
-
-
-def complete_rows(present: np.ndarray) -> np.ndarray:
-    """The rows to score, of which there must be some."""
-    if not present.any():
+    counts = row_weights(pd.DataFrame(truth), weights)
+    gaps = np.column_stack([pd.DataFrame(side).isna() for side in (truth, predicted, counts)])
+    if not (rows := ~gaps.any(axis=1) & (counts > 0)).any():
         raise LabkitError("No row has both a true value and a prediction: nothing can be scored.")
-    return present
+    return rows, counts[rows], int(gaps.any(axis=1).sum())
 
 
 def as_numbers(values: Any, name: str) -> np.ndarray:
@@ -62,26 +56,19 @@ def as_numbers(values: Any, name: str) -> np.ndarray:
     return column.to_numpy(dtype=float, na_value=np.nan)
 
 
-def require_probabilities(numbers: np.ndarray) -> None:
-    """Refuse anything outside 0 to 1."""
+def as_probabilities(values: Any) -> np.ndarray:
+    """One column of probabilities, or a table with a column for each class, as an array."""
+    if isinstance(values, pd.DataFrame):
+        numbers = np.column_stack([as_probabilities(column) for _, column in values.items()])
+        if values.shape[1] < 2 or (np.abs(numbers.sum(axis=1) - 1) > 0.005 * values.shape[1]).any():
+            raise LabkitError("A table's rows must sum to 1. Or pass the event's column alone.")
+        return numbers
+    numbers = as_numbers(values, "probability")
     if ((numbers < 0) | (numbers > 1)).any():
         raise LabkitError(
             f"Probabilities lie between 0 and 1, but these run from {np.nanmin(numbers):.4g} to "
-            f"{np.nanmax(numbers):.4g}. Are they log-odds, percentages or a linear model's "
-            "predictions? A binomial glm's fit.predict(new) gives probabilities."
+            f"{np.nanmax(numbers):.4g}. Are they log-odds, percentages or a linear model's?"
         )
-
-
-def class_probabilities(table: pd.DataFrame) -> np.ndarray:
-    """A table with one column per class as an array whose rows sum to 1."""
-    columns = [as_numbers(column, f"Column {name!r}") for name, column in table.items()]
-    if len(columns) < 2 or (np.abs(sum(columns) - 1) > 0.005 * len(columns)).any():
-        raise LabkitError(
-            "A table of probabilities needs one column per class and rows that sum to 1, which "
-            f"the columns {listing(table.columns)} do not. Pass the event's column alone."
-        )
-    numbers = np.array(columns).T
-    require_probabilities(numbers)
     return numbers
 
 
@@ -96,18 +83,16 @@ def as_classes(values: Any, name: str) -> pd.Categorical:
     )
 
 
-def recode(classes: pd.Categorical, levels: Sequence[Any]) -> np.ndarray:
+def recode(classes: pd.Categorical, levels: list[Any]) -> np.ndarray:
     """Each row's position among ``levels``, or -1 if it is missing. True and 1 are one label."""
-    position = {level: code for code, level in enumerate(levels)}
-    stray = [level for level in used_levels(classes) if level not in position]
-    if stray:
+    if stray := [level for level in used_levels(classes) if level not in levels]:
         raise LabkitError(
-            f"The truth has {listing(map(repr, stray))}, but the model's classes are "
-            f"{listing(map(repr, levels))}. Pass the response as the model saw it, "
-            "and drop the rows of any other class."
+            f"The labels do not match: {listing(map(repr, stray), 5)} is not among "
+            f"{listing(map(repr, levels))}. Turn probabilities into classes with lk.classify. If a "
+            "class is only absent from these rows, make the truth a categorical that declares it."
         )
-    codes = [position.get(level, -1) for level in classes.categories]
-    return np.array([*codes, -1], dtype=int).take(classes.codes)
+    codes = [levels.index(level) if level in levels else -1 for level in classes.categories]
+    return np.array([*codes, -1]).take(classes.codes)
 
 
 def two_levels(found: list[Any], declared: list[Any], event: Any) -> list[Any]:
@@ -117,16 +102,14 @@ def two_levels(found: list[Any], declared: list[Any], event: Any) -> list[Any]:
             f"Two classes were expected, but there are {len(found):,}: {listing(found)}. Pass the "
             "truth first, and merge the extra classes (lk.merge_levels) or drop their rows."
         )
-    for levels in (found, declared):
-        if len(levels) == 2:
-            return levels
+    if 2 in (len(found), len(declared)):
+        return found if len(found) == 2 else declared
     if all(level in (0, 1) for level in found):
         return [False, True] if found and isinstance(found[0], bool) else [0, 1]
     if event is None:
         raise LabkitError(f"The only class is {found[0]!r}. Say which is the event with event=.")
-    if str(event).casefold() == str(found[0]).casefold():
-        return [f"not {found[0]}", found[0]]
-    return [found[0], event]
+    is_event = str(event).casefold() == str(found[0]).casefold()
+    return [f"not {found[0]}", found[0]] if is_event else [found[0], event]
 
 
 def is_reversed(happened: np.ndarray, numbers: np.ndarray, *, ranks_only: bool = False) -> bool:
@@ -145,71 +128,46 @@ def is_reversed(happened: np.ndarray, numbers: np.ndarray, *, ranks_only: bool =
     return association < 2 and excess.sum() > 2 * np.linalg.norm(excess)
 
 
-@dataclass(frozen=True)
-class Outcomes:
-    """The complete rows: each one's true class, and what was predicted for every class."""
+class Outcomes(NamedTuple):
+    """The complete rows. Given an event, a code is 1 where it happened and 0 elsewhere."""
 
-    codes: np.ndarray  # (n,) positions among the levels
-    probabilities: np.ndarray  # (n, levels)
-    levels: list[Any]  # if there is an event, it is the second of two
+    codes: np.ndarray  # (n,) each row's true class
+    numbers: np.ndarray  # (n,) for the event, or (n, classes)
+    weights: np.ndarray
     event: Any
     n_missing: int
-    weights: np.ndarray | None = None
-
-    @property
-    def happened(self) -> np.ndarray:
-        return self.codes == 1
-
-    @property
-    def of_event(self) -> np.ndarray:
-        return self.probabilities[:, 1]
 
 
-def outcomes(truth: Any, probability: Any, event: Any, *, ranks_only: bool = False) -> Outcomes:
-    """Pair the truth with the event's probabilities, or with a table of every class's."""
-    if not isinstance(probability, pd.DataFrame):
-        return binary_outcomes(truth, probability, event, ranks_only=ranks_only)
-    if event is not None:
-        raise LabkitError("With event=, pass that class's column of probabilities, not a table.")
-    numbers, levels = class_probabilities(probability), probability.columns.tolist()
-    codes = recode(as_classes(truth, "truth"), levels)
-    require_same_rows(truth, probability)
-    rows = complete_rows((codes >= 0) & ~np.isnan(numbers).any(axis=1))
-    return Outcomes(codes[rows], numbers[rows], levels, None, int((~rows).sum()))
-
-
-def binary_outcomes(
-    truth: Any, probability: Any, event: Any, *, ranks_only: bool = False
+def outcomes(
+    truth: Any, probability: Any, event: Any, weights: Any = None, *, ranks_only: bool = False
 ) -> Outcomes:
-    """Pair the truth with the event's probabilities or, with ``ranks_only``, any scores."""
-    numbers, classes = as_numbers(probability, "probability"), as_classes(truth, "truth")
-    require_same_rows(truth, probability)
-    if ranks_only:
-        numbers = numbers.clip(-1e100, 1e100)  # infinite log-odds keep their rank
+    """Pair the truth with probabilities or, with ``ranks_only``, with any scores."""
+    is_table = isinstance(probability, pd.DataFrame)
+    if ranks_only and not is_table:  # clipped, so that infinite log-odds keep their rank
+        numbers = as_numbers(probability, "probability").clip(-1e100, 1e100)
     else:
-        require_probabilities(numbers)
-    rows = complete_rows((classes.codes >= 0) & ~np.isnan(numbers))
+        numbers = as_probabilities(probability)
+    classes = as_classes(truth, "truth")
+    rows, weights, dropped = complete_rows(truth, probability, weights)
+    if is_table and event is not None:
+        raise LabkitError("With event=, pass that class's column of probabilities, not a table.")
+    if is_table:
+        codes = recode(classes, probability.columns.tolist())[rows]
+        return Outcomes(codes, numbers[rows], weights, None, dropped)
     levels = two_levels(used_levels(classes), classes.categories.tolist(), event)
-    if choose_event(levels, event) == levels[0]:
-        levels = levels[::-1]
-    codes, numbers = recode(classes, levels)[rows], numbers[rows]
-    if event is None and is_reversed(codes == 1, numbers, ranks_only=ranks_only):
+    other, chosen = levels if choose_event(levels, event) == levels[1] else levels[::-1]
+    codes = recode(classes, [other, chosen])[rows]
+    if event is None and is_reversed(codes, numbers[rows], ranks_only=ranks_only):
         raise LabkitError(
-            f"These numbers seem to predict {levels[0]!r}, but the event is the second level, "
-            f"{levels[1]!r}, unless you name another. Say which class they predict: "
-            f"event={levels[0]!r} or event={levels[1]!r}."
+            f"These numbers seem to predict {other!r}, but the event is {chosen!r} unless you name "
+            f"another. Say which class they predict: event={other!r} or event={chosen!r}."
         )
-    both = np.column_stack([1 - numbers, numbers])
-    return Outcomes(codes, both, levels, levels[1], int((~rows).sum()))
+    return Outcomes(codes, numbers[rows], weights, chosen, dropped)
 
 
 def caption(event: Any, n_missing: int, *more: str) -> str:
     """What is shown with every result: its event, and how many rows were left out."""
-    notes = ["" if event is None else f"event: {event}", left_out(n_missing), *more]
-    return "; ".join(filter(None, notes))
-
-
-def left_out(count: int) -> str:
-    """The note that goes with a score when rows were dropped."""
-    rows = "1 row" if count == 1 else f"{count:,} rows"
-    return f"{rows} with a missing value left out" if count else ""
+    rows = "1 row" if n_missing == 1 else f"{n_missing:,} rows"
+    notes = [f"event: {event}"] if event is not None else []
+    notes += [f"{rows} with a missing value left out"] if n_missing else []
+    return "; ".join(filter(None, [*notes, *more]))

@@ -8,7 +8,7 @@ import numpy as np
 from labkit.display import number
 from labkit.errors import LabkitError
 from labkit.metrics import inputs
-from labkit.metrics.inputs import Outcomes
+from labkit.metrics.inputs import outcomes
 
 
 class Score(float):
@@ -30,14 +30,14 @@ def _score(value: Any, event: Any, n_missing: int, reason: str = "") -> Score:
     return score
 
 
-def auc(truth: Any, probability: Any, event: Any = None) -> Score:
+def auc(truth: Any, probability: Any, event: Any = None, *, weights: Any = None) -> Score:
     """The area under the ROC curve: the chance that an event outranks a non-event.
 
     ``probability`` is that of the event, or any score that rises with it. Ties count half, and a
     result under 0.5 is never flipped. ``event`` is the class that the numbers predict, by default
     the second level of ``truth``. If you leave it out and they plainly predict the other class,
     an error asks for it. A DataFrame with one column per class gives Hand and Till's mean over
-    the pairs of classes that occur.
+    the pairs of classes that occur. ``weights`` says how many cases each row stands for.
 
     The result is a float that shows its event and the number of incomplete rows left out. With
     only one class in ``truth`` it is NaN, and says so.
@@ -46,24 +46,21 @@ def auc(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.auc(["No", "No", "Yes", "Yes"], [0.1, 0.6, 0.4, 0.9])
     0.75 (event: Yes)
     """
-    return auc_of(inputs.outcomes(truth, probability, event, ranks_only=True))
-
-
-def auc_of(rows: Outcomes) -> Score:
     from sklearn.metrics import roc_auc_score
 
+    codes, numbers, w, event, dropped = outcomes(
+        truth, probability, event, weights, ranks_only=True
+    )
     areas = []
-    for one, other in permutations(np.unique(rows.codes), 2):
-        if rows.event is None or one == 1:
-            pair = np.isin(rows.codes, [one, other])
-            weights = None if rows.weights is None else rows.weights[pair]
-            truth, scores = rows.codes[pair] == one, rows.probabilities[pair, one]
-            areas.append(roc_auc_score(truth, scores, sample_weight=weights))
-    area = np.mean(areas) if areas else np.nan
-    return _score(area, rows.event, rows.n_missing, "the truth has only one class")
+    for one, other in permutations(np.unique(codes), 2):
+        if event is None or one == 1:
+            pair = np.isin(codes, [one, other])
+            scores = numbers[pair, one] if event is None else numbers
+            areas.append(roc_auc_score(codes[pair] == one, scores, sample_weight=w[pair]))
+    return _score(np.mean(areas or np.nan), event, dropped, "the truth has only one class")
 
 
-def log_loss(truth: Any, probability: Any, event: Any = None) -> Score:
+def log_loss(truth: Any, probability: Any, event: Any = None, *, weights: Any = None) -> Score:
     """The mean of minus the log of the probability given to what happened. Lower is better.
 
     The arguments and result are as for ``auc``. Nothing is clipped, so a prediction that is
@@ -73,18 +70,14 @@ def log_loss(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.log_loss([0, 1], [0.5, 0.5])
     0.6931 (event: 1)
     """
-    return log_loss_of(inputs.outcomes(truth, probability, event))
-
-
-def log_loss_of(rows: Outcomes) -> Score:
-    given = rows.probabilities[np.arange(len(rows.codes)), rows.codes]
+    codes, p, weights, event, dropped = outcomes(truth, probability, event, weights)
+    given = p[np.arange(len(p)), codes] if event is None else np.where(codes == 1, p, 1 - p)
     with np.errstate(divide="ignore"):
-        loss = np.average(-np.log(given), weights=rows.weights)
-    reason = "something that happened was given probability 0"
-    return _score(loss, rows.event, rows.n_missing, reason)
+        loss = np.average(-np.log(given), weights=weights)
+    return _score(loss, event, dropped, "something that happened was given probability 0")
 
 
-def brier(truth: Any, probability: Any, event: Any = None) -> Score:
+def brier(truth: Any, probability: Any, event: Any = None, *, weights: Any = None) -> Score:
     """The mean squared gap between the probability and the 0/1 outcome. Lower is better.
 
     The arguments and result are as for ``auc``. With three or more classes, a row's squared gaps
@@ -94,34 +87,27 @@ def brier(truth: Any, probability: Any, event: Any = None) -> Score:
     >>> lk.brier([0, 1, 1], [0.2, 0.6, None])
     0.1 (event: 1; 1 row with a missing value left out)
     """
-    return brier_of(inputs.outcomes(truth, probability, event))
+    codes, p, weights, event, dropped = outcomes(truth, probability, event, weights)
+    if p.ndim == 2 and p.shape[1] > 2:
+        squares = ((p - np.eye(p.shape[1])[codes]) ** 2).sum(axis=1)
+    else:
+        squares = ((p if p.ndim == 1 else p[:, 1]) - codes) ** 2
+    return _score(np.average(squares, weights=weights), event, dropped)
 
 
-def brier_of(rows: Outcomes) -> Score:
-    squares = (rows.probabilities - np.eye(len(rows.levels))[rows.codes]) ** 2
-    by_row = squares[:, 1] if len(rows.levels) == 2 else squares.sum(axis=1)
-    return _score(np.average(by_row, weights=rows.weights), rows.event, rows.n_missing)
-
-
-def rmse(truth: Any, predicted: Any) -> Score:
+def rmse(truth: Any, predicted: Any, *, weights: Any = None) -> Score:
     """The root mean squared error of numeric predictions, in the units of ``truth``.
 
     The result is a float that shows how many incomplete rows were left out, if any were.
+    ``weights`` is as for ``auc``.
 
     >>> import labkit as lk
     >>> lk.rmse([10, 20], [13, 16])
     3.536
     """
-    errors = prediction_errors(truth, predicted)
-    rows = inputs.complete_rows(~np.isnan(errors))
-    value = np.sqrt(np.mean(errors[rows] ** 2))
-    return _score(value, None, int((~rows).sum()), "a prediction is infinite")
-
-
-def prediction_errors(truth: Any, predicted: Any) -> np.ndarray:
-    """The truth less the predictions, NaN where either is missing."""
     actual, guessed = inputs.as_numbers(truth, "truth"), inputs.as_numbers(predicted, "predicted")
-    inputs.require_same_rows(truth, predicted)
+    rows, weights, dropped = inputs.complete_rows(truth, predicted, weights)
     if np.isinf(actual).any():
         raise LabkitError("The truth has infinite values, such as log(0). Drop or correct them.")
-    return actual - guessed
+    value = np.sqrt(np.average((actual - guessed)[rows] ** 2, weights=weights))
+    return _score(value, None, dropped, "a prediction is infinite")

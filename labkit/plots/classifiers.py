@@ -5,7 +5,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_curve
 
@@ -26,22 +26,13 @@ def confusion(result: Confusion, ax: Axes | None = None) -> Axes:
     """
     if not isinstance(result, Confusion):
         raise LabkitError("Pass the result of lk.confusion(truth, predicted).")
-    counts = result.table.to_numpy()
-    shares, k = counts / np.maximum(counts.sum(axis=0), 1), len(counts)
-    side = min(3.2 + 0.45 * k, 10)
+    counts, k = result.table.rename(index=literal, columns=literal), len(result.table)
+    shares, side = counts / counts.sum().replace(0, 1), min(3.2 + 0.45 * k, 10)
+    text = counts.map("{:,}".format) + (shares.map("\n{:.1%}".format) if k <= 5 else "")
     ax = axes(ax, side + 0.4, side)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    if k <= 20:
-        for (row, column), count in np.ndenumerate(counts):
-            share = shares[row, column]
-            text = f"{count:,}" + (f"\n{share:.1%}" if k <= 5 and counts[:, column].any() else "")
-            colour = "white" if share > 0.6 else "black"
-            ax.text(column, row, text, ha="center", va="center", color=colour)
-    ticks = range(0, k, 1 + k // 50)
-    labels = [literal(result.table.index[tick]) for tick in ticks]
-    ax.set_xticks(ticks, labels, rotation=90 if len("".join(labels)) > 8 * side else 0)
-    ax.set_yticks(ticks, labels)
-    ax.spines[:].set_visible(False)
+    look = {"cmap": "Blues", "vmin": 0, "vmax": 1, "cbar": False, "square": True, "fmt": ""}
+    sns.heatmap(shares, annot=text if k <= 20 else False, ax=ax, **look)
+    ax.tick_params(axis="y", rotation=0)
     ax.set(xlabel="Truth (shaded by share of the column)", ylabel="Predicted")
     ax.set_title(_title("Confusion matrix", inputs.caption(result.event, result.n_missing)))
     return ax
@@ -57,11 +48,11 @@ def roc(truth: Any, probability: Any, ax: Axes | None = None, *, event: Any = No
     >>> lk.plots.roc([0, 0, 1, 1], {"full": [0.1, 0.6, 0.4, 0.9]}).get_title()
     'ROC curve (event: 1)'
     """
-    models = _curve_rows(truth, probability, event)
+    models = _by_model(_curve_rows, truth, probability, event=event)
     ax = axes(ax, 5, 4.8)
     for (name, rows), colour, style in zip(models.items(), cycle(PALETTE), cycle(LINE_STYLES)):
-        false_positive_rate, sensitivity, _ = roc_curve(rows.happened, rows.of_event)
-        label = f"{name} (AUC {scores.auc_of(rows):.3f})"
+        false_positive_rate, sensitivity, _ = roc_curve(rows.codes, rows.numbers)
+        label = f"{name} (AUC {scores.auc(rows.codes, rows.numbers, 1):.3f})"
         ax.plot(false_positive_rate, sensitivity, style, color=colour, label=label)
     ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, label="Guessing")
     ax.set(xlabel="False positive rate (1 - specificity)", ylabel="Sensitivity")
@@ -77,13 +68,13 @@ def precision_recall(
     >>> lk.plots.precision_recall([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9]).get_ylabel()
     'Precision'
     """
-    models = _curve_rows(truth, probability, event)
+    models = _by_model(_curve_rows, truth, probability, event=event)
     ax = axes(ax, 5, 4.8)
     for (name, rows), colour, style in zip(models.items(), cycle(PALETTE), cycle(LINE_STYLES)):
-        precision, recall, _ = precision_recall_curve(rows.happened, rows.of_event)
-        label = f"{name} (AP {average_precision_score(rows.happened, rows.of_event):.3f})"
+        precision, recall, _ = precision_recall_curve(rows.codes, rows.numbers)
+        label = f"{name} (AP {average_precision_score(rows.codes, rows.numbers):.3f})"
         ax.plot(recall, precision, style, drawstyle="steps-post", color=colour, label=label)
-    ax.axhline(rows.happened.mean(), color=GREY, linewidth=0.8, label="Guessing")
+    ax.axhline(rows.codes.mean(), color=GREY, linewidth=0.8, label="Guessing")
     ax.set(xlabel="Recall (sensitivity)", ylabel="Precision")
     return _finish(ax, "Precision and recall", inputs.caption(rows.event, rows.n_missing), "best")
 
@@ -146,24 +137,18 @@ def threshold(
 def _by_model(compute: Callable[..., Any], truth: Any, probability: Any, **options: Any) -> Any:
     """A result for each model, all from the same rows."""
     models = probability if isinstance(probability, Mapping) else {"Model": probability}
-    if len(models) > 1:
-        column = inputs.as_column(truth, "truth")
-        for values in models.values():
-            absent = np.isnan(inputs.as_numbers(values, "probability"))
-            inputs.require_same_rows(truth, values)
-            if absent.any():
-                column = column.astype("category").mask(absent)
-        truth = column if isinstance(truth, pd.Series) else column.array
     if not models:
         raise LabkitError("Pass one or more models.")
-    return {literal(name): compute(truth, values, **options) for name, values in models.items()}
+    columns = {literal(name): inputs.as_column(p, "probability") for name, p in models.items()}
+    rows = np.all([inputs.complete_rows(truth, p)[0] for p in models.values()], axis=0)
+    return {name: compute(truth, p.where(rows).array, **options) for name, p in columns.items()}
 
 
-def _curve_rows(truth: Any, probability: Any, event: Any) -> dict[str, inputs.Outcomes]:
-    models = _by_model(inputs.binary_outcomes, truth, probability, event=event, ranks_only=True)
-    if any(np.ptp(rows.codes) == 0 for rows in models.values()):
+def _curve_rows(truth: Any, score: Any, event: Any) -> inputs.Outcomes:
+    rows = inputs.outcomes(truth, score, event, ranks_only=True)
+    if np.ptp(rows.codes) == 0:
         raise LabkitError("The truth has only one class, and a curve needs rows of both.")
-    return models
+    return rows
 
 
 def _title(title: str, caption: str | None) -> str:

@@ -1,6 +1,7 @@
 """What a model predicts as a variable changes: margins, interactions and the logistic curve."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import cycle
 from typing import Any
 
@@ -8,11 +9,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from labkit.data.levels import as_factor, is_numeric, used_levels
+from labkit.data.levels import is_numeric
 from labkit.display import number
 from labkit.errors import LabkitError, listing, require_choice, require_columns
-from labkit.formula.syntax import read_expression
 from labkit.inference import effects
+from labkit.inference.averages import Averager
 from labkit.models.fit import Fit, require_fit
 from labkit.models.glm import GlmFit
 from labkit.plots.points import sample_note, sample_rows, scatter
@@ -153,15 +154,11 @@ def logistic(
 
 def _predictor(fit: Fit, name: str) -> tuple[pd.Series, list[Any] | None]:
     """A predictor on the fitted rows, and its levels if the model treats it as a factor."""
-    design = fit.problem.design
-    require_choice("predictor", name, design.inputs)
-    values = fit.problem.data.rename(columns=str)[name].iloc[design.rows]
-    if is_numeric(values):
-        factors = [coding for coding in design.codings.values() if coding.levels]
-        sizes = [len(c.levels or ()) for c in factors if read_expression(c.label).names == (name,)]
-        if not sizes or values.nunique() not in sizes:  # I(x > 3) leaves x a number
-            return values.astype(float), None
-    return values, used_levels(as_factor(values))
+    rows = Averager(fit, "observed", "response")
+    require_choice("predictor", name, rows.observed.columns)
+    with suppress(LabkitError):  # a number has no levels
+        return rows.observed[name], rows.levels(name)
+    return rows.observed[name].astype(float), None
 
 
 def _draw(fit: Fit, x: str, at: dict[str, Any], others: str, ax: Axes | None) -> Axes:

@@ -96,12 +96,12 @@ def _binned_residuals(ax: Axes, fit: Fit) -> None:
     ax.set(title="Binned residuals", xlabel="Fitted probability", ylabel="Mean residual")
 
 
-def added_variable(fit: Fit, terms: Any = None, *, label: int = 2) -> Figure:
+def added_variable(fit: Fit, terms: Any = None) -> Figure:
     """An added-variable plot for each slope of a linear model, as car's ``avPlots``.
 
     A panel shows what the other predictors leave unexplained of the response, against what they
     leave of this one. The slope of its line is the coefficient. ``terms`` picks coefficients by
-    name. The ``label`` rows furthest along the horizontal axis are named. Returns the Figure.
+    name. The row furthest along the horizontal axis is named. Returns the Figure.
 
     >>> import labkit as lk
     >>> figure = lk.plots.added_variable(lk.lm("mpg ~ wt + hp", lk.load("mtcars")))
@@ -109,8 +109,8 @@ def added_variable(fit: Fit, terms: Any = None, *, label: int = 2) -> Figure:
     ['wt | others', 'hp | others']
     """
     require_fit(fit, LinearFit)
-    require_count("label", label, 0)
     pairs, design = added_variables(fit), fit.problem.design
+    response = design.formula.response
     names = [name for name in pairs if name != "(Intercept)"] if terms is None else listed(terms)
     for name in names:
         require_choice("coefficient", name, pairs)
@@ -123,11 +123,8 @@ def added_variable(fit: Fit, terms: Any = None, *, label: int = 2) -> Figure:
         ax, (x, y) = axes(figure.add_subplot(down, across, position)), pairs[name]
         scatter(ax, x[sample], y[sample], BLUE)
         ax.axline((0, 0), slope=fit.coef[name], color=ORANGE)
-        ax.set(
-            xlabel=f"{literal(name)} | others",
-            ylabel=literal(f"{design.formula.response} | others"),
-        )
-        _name_points(ax, fit.problem.data.index[design.rows], x, y, _largest(np.abs(x), label))
+        ax.set(xlabel=literal(f"{name} | others"), ylabel=literal(f"{response} | others"))
+        _name_points(ax, fit.problem.data.index[design.rows], x, y, _largest(np.abs(x), 1))
     figure.suptitle(sample_note(len(design.rows)), size="medium")
     return shown_once(figure)
 

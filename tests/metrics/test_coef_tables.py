@@ -34,3 +34,8 @@ def test_names_stay_text_in_every_export():
         table.to_latex()
     )
     assert r"& $-$5.34*** (0.559) \\" in table.to_latex()
+
+
+def test_trailing_zeros_are_kept():
+    table = lk.coef_table({"m": lk.lm("mpg ~ hp + wt", CARS)}).table["m"]
+    assert table["(Intercept)"] == "37.2*** (1.60)"  # R: 37.22727 and 1.59879

@@ -141,7 +141,6 @@ def test_a_table_of_counts_scores_as_one_row_a_person(by_name):
         lk.compare_models({"counted": counted, "plain": plain}, table)
 
 
-@pytest.mark.xfail
 def test_a_reset_index_is_still_the_same_rows():
     fits = {"a": linear(), "b": linear(data=TRAIN.reset_index(drop=True))}
     assert lk.compare_models(fits, TEST)["aic"].tolist() == pytest.approx(

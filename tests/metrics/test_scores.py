@@ -139,3 +139,13 @@ def test_calibration_puts_every_row_in_one_bin(rows, bins, strategy):
     assert table["n"].sum() == len(p)
     assert table["n"] @ table["observed"] == pytest.approx(truth.sum())
     assert table["n"] @ table["predicted"] == pytest.approx(p.sum())
+
+
+@pytest.mark.parametrize("score", SCORES)
+def test_a_weight_counts_as_that_many_rows(score):
+    counts, three = np.arange(len(R["p"])) % 3, pd.DataFrame(R["shares"])
+    repeated = score(np.repeat(R["truth"], counts), np.repeat(R["p"], counts))
+    assert score(R["truth"], R["p"], weights=counts) == pytest.approx(repeated)
+    counts = np.arange(len(three)) % 3
+    repeated = score(np.repeat(R["kind"], counts), three.loc[three.index.repeat(counts)])
+    assert score(R["kind"], three, weights=counts) == pytest.approx(repeated)

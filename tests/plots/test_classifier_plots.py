@@ -43,7 +43,7 @@ def test_confusion_puts_each_count_in_its_cell():
     ax = lk.plots.confusion(lk.confusion(R["kind"], R["guess"]))
     assert len(ax.texts) == 9
     for text in ax.texts:
-        column, row = text.get_position()
+        column, row = map(int, text.get_position())
         assert text.get_text().split()[0] == str(R["three"]["table"][row][column])
 
 
