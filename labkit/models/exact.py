@@ -39,7 +39,7 @@ def exact_logistic(formula: str, data: pd.DataFrame, weights: Any = None, event:
     >>> lk.tidy(lk.exact_logistic("am ~ vs", lk.load("mtcars"))).p_value.round(4).tolist()
     [0.4727]
     """
-    return fit_problem(pose(ExactFit, formula, data, Binomial("logit"), weights, event, None))
+    return fit_problem(pose(ExactFit, formula, data, Binomial("logit"), weights, event))
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -107,7 +107,7 @@ class Problem:
 
 
 def pose(
-    kind: Any, formula: Any, data: Any, family: Family, weights: Any, level: Any, contrasts: Any
+    kind: Any, formula: Any, data: Any, family: Any, weights: Any, level: Any, contrasts: Any = None
 ) -> Problem:
     """Check and evaluate the inputs of any kind of model. ``level`` is its event or reference."""
     if isinstance(formula, pd.DataFrame):
