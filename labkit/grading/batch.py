@@ -1,27 +1,34 @@
-"""Grading a whole class."""
+"""A run of ``labkit grade``: add what was handed in to the class, and grade all that needs it."""
 
+import hashlib
+import json
 import os
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
 from labkit.course.master import Lab
 from labkit.display import progress
 from labkit.errors import LabkitError, listing
-from labkit.grading import written
+from labkit.grading.changes import Change, changes
+from labkit.grading.findings import Findings, examine
 from labkit.grading.gradebooks import read_gradebook
-from labkit.grading.intake import Submission, find_submissions, lookalikes
+from labkit.grading.intake import find_uploads
 from labkit.grading.launcher import MEGABYTES, Launcher
 from labkit.grading.marking import Marks, mark
-from labkit.grading.pages import write_grades, write_pages
-from labkit.grading.prose import written_answers
+from labkit.grading.outputs import write_outputs
+from labkit.grading.questions import Paper
+from labkit.grading.recording import record
 from labkit.grading.replay import make_scheme
-from labkit.grading.results import Result, Store, digest
-from labkit.grading.submissions import choose_notebook, code_cells
+from labkit.grading.results import digest
+from labkit.grading.roster import read_roster
+from labkit.grading.store.database import Store, to_json
+from labkit.grading.store.opening import open_to_grade
+from labkit.grading.store.uploads import add_uploads, stored_files
+from labkit.grading.students import Student, read_class
+from labkit.grading.written import import_sheet
 
 
 @dataclass(frozen=True)
@@ -35,82 +42,101 @@ class Options:
     again: bool = False
     gradebook: Path | None = None
     column: str | None = None
+    roster: Path | None = None
+    replace_marks: bool = False
 
 
 def grade_class(
     lab: Lab, source: Path, out: Path, options: Options
-) -> tuple[list[Result], list[str]]:
-    """Grade the submissions in ``source`` and write to ``out``. Also returns notices."""
+) -> tuple[list[Student], list[Change], list[str]]:
+    """Add ``source`` to the class in ``out``. Returns the class, its changed scores and notices."""
     if not lab.exercises:
         raise LabkitError(f"{lab.path} has no exercises, so there is nothing to grade.")
+    paper = Paper.from_lab(lab)
     with ExitStack() as stack:
         # All that can be refused is looked at before the long part.
-        submissions, strays = find_submissions(source, lab.name, out, stack)
-        gradebook = options.gradebook and read_gradebook(options.gradebook, lab, options.column)
-        store = Store(out, lab)
-        written.read_marks(out, lab)
+        uploads, strays = find_uploads(source, lab, out, stack)
+        gradebook = options.gradebook and read_gradebook(options.gradebook, paper, options.column)
+        roster = options.roster and read_roster(options.roster)
+        store = stack.enter_context(open_to_grade(out, paper))
+        before = read_class(store)
+        notices = import_sheet(store)
+        add_uploads(store, uploads)
+        findings, remarks = _run(store, lab, source, options)
 
+        with store.transaction():
+            if gradebook:
+                store.set("gradebook", gradebook)
+            if gradebook or options.replace_marks:
+                store.set("replace marks", options.replace_marks)
+            if roster:
+                store.set("roster", roster)
+            lab_digest = _lab_digest(lab)
+            has_lab_changed = store.setting("lab", lab_digest) != lab_digest
+            store.set("lab", lab_digest)
+            notices += record(store, lab, paper, findings) + remarks
+            changed = changes(before, read_class(store), has_lab_changed)
+            for change in changed:
+                what = f"{change.before} to {change.after}. {change.why}"
+                store.log("labkit grade", change.key, "", what)
+            if strays:
+                notices.append(f"Stray files, not graded: {listing(strays, 50)}.")
+            store.set("changes", changed)
+            store.set("notices", notices)
+        students, notices = write_outputs(store)
+    return students, changed, notices
+
+
+def _run(
+    store: Store, lab: Lab, source: Path, options: Options
+) -> tuple[dict[int, Findings], list[str]]:
+    """The findings on every stored submission. Code that was run on the same terms is not rerun."""
+    with ExitStack() as stack:
         pool = ThreadPoolExecutor(options.jobs or _cores())
         stack.callback(pool.shutdown, cancel_futures=True)
+        lists = filter(None, [options.gradebook, options.roster])
         launcher = Launcher(
             confined=not options.unconfined,
-            secrets=[lab.path.parent, source, out, *filter(None, [options.gradebook])],
+            secrets=[lab.path.parent, source, store.out, *lists],
             megabytes=options.memory,
         )
         stack.enter_context(launcher)
-        scheme = make_scheme(lab, launcher, store.seed)
+        scheme = make_scheme(lab, launcher, store.setting("seed"))
         keys = [scheme.keys, *(variant.keys for variant in scheme.variants)]
-        terms = digest(keys, lab.cells, version("labkit-course"), options.timeout, options.memory)
+        limits = (options.timeout, options.memory)
+        terms = digest(keys, _lab_digest(lab), version("labkit-course"), limits)[:16]
+        if options.again:
+            store.query("DELETE FROM runs")
 
-        def mark_once(student: str, cells: dict[int, str]) -> Marks:
-            key = digest(terms, student, cells)[:32]
-            marks = None if options.again else store.load(key)
-            if marks is None:
-                marks = mark(cells, scheme, launcher, options.timeout)
-                store.save(key, marks)
+        def mark_once(cells: dict[int, str]) -> Marks:
+            key = terms + digest(cells)[:32]
+            if saved := store.value("SELECT marks FROM runs WHERE key = ?", key):
+                return Marks.from_dict(json.loads(saved))
+            marks = mark(cells, scheme, launcher, options.timeout)
+            if not marks.provisional:
+                store.query("REPLACE INTO runs VALUES (?, ?)", key, to_json(marks))
             return marks
 
-        tasks = [pool.submit(grade_one, s, lab, partial(mark_once, s.student)) for s in submissions]
-        for task in progress(as_completed(tasks), "Grading", len(tasks)):
+        tasks = {
+            submission: pool.submit(examine, stored_files(store, submission), lab, mark_once)
+            for (submission,) in store.query("SELECT DISTINCT submission FROM files")
+        }
+        for task in progress(as_completed(tasks.values()), "Grading", len(tasks)):
             task.result()
-        results = [task.result() for task in tasks]
-
-    written.merge_marks(out, lab, results)
-    notices = [f"These may be one person: {listing(group)}." for group in lookalikes(submissions)]
-    if strays:
-        notices.append(f"Stray files, not graded: {listing(strays, 50)}.")
+    store.query("DELETE FROM runs WHERE key NOT LIKE ?", f"{terms}%")
+    notices = []
     if scheme.unchanged:
         names = listing(scheme.unchanged)
         notices.append(f"No variant of the data changed {names}, so typing it in is not caught.")
-    if waiting := sum(result.status(lab) == "awaiting marks" for result in results):
-        notices.append(
-            f"{waiting} of the scores are incomplete. Enter marks for the written answers in "
-            f"{written.SHEET}, then run the same command again."
-        )
-    write_grades(out, lab, results)
-    if gradebook:
-        notices.append(gradebook.fill(results, lab, out / "gradebook-filled.csv"))
-    write_pages(out, lab, results, notices)
-    return results, notices
+    return {submission: task.result() for submission, task in tasks.items()}, notices
 
 
-def grade_one(
-    submission: Submission, lab: Lab, mark_cells: Callable[[dict[int, str]], Marks]
-) -> Result:
-    """One student's result. A file that cannot be graded gives a reason, and not an error."""
-    names = listing(file.name for file in submission.files)
-    result = Result(submission.student, submission.lms_id, names)
-    try:
-        file, notebook, notes = choose_notebook(submission, lab)
-    except LabkitError as error:
-        result.reason = str(error)
-        return result
-    marks = mark_cells(code_cells(notebook, lab))
-    result.file, result.marks, result.notes = file.name, marks, notes + marks.notes
-    for name, text in written_answers(lab, notebook).items():
-        cut = len(text) > written.MOST_CHARACTERS
-        result.written[name] = text[: written.MOST_CHARACTERS] + " [cut short]" * cut
-    return result
+def _lab_digest(lab: Lab) -> str:
+    """Of all that can change an automatic mark. The lab's prose cannot."""
+    code = [(cell.source, cell.tags) for cell in lab.cells if cell.kind == "code"]
+    names = (*lab.files, *lab.held_out)
+    files = [hashlib.sha256((lab.path.parent / name).read_bytes()).digest() for name in names]
+    return digest(code, files)
 
 
 def _cores() -> int:

@@ -1,94 +1,76 @@
-"""Filling in a gradebook downloaded from Canvas, or a grading worksheet from Moodle."""
+"""Reading a gradebook downloaded from Canvas, or a grading worksheet from Moodle."""
 
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from labkit.course.master import Lab
 from labkit.errors import LabkitError, listing
-from labkit.grading.results import Result, max_score
-from labkit.grading.sheets import points, read_sheet, to_number, write_sheet
+from labkit.grading.questions import Paper
+from labkit.grading.roster import Person, bare
+from labkit.grading.sheets import read_sheet, to_number
 
 ASSIGNMENT = re.compile(r"(.*) \(\d+\)")  # Canvas puts an assignment's id after its name
+PARTICIPANT = re.compile(r"\D+?(\d+)")
+CANVAS_ALIASES = ("sisuserid", "sisloginid", "integrationid")
 
 
 @dataclass(frozen=True)
 class Gradebook:
-    rows: list[list[str]]
+    system: str
+    rows: list[list[str]]  # the header first
     sep: str
-    students: dict[str, list[str]]  # the system's id: that student's row
+    students: dict[str, int]  # the system's id: the position of that student's row
     column: int  # of the grade
     out_of: str  # as the sheet writes it; empty if it does not say
+    comment_column: int | None = None
 
-    def fill(self, results: list[Result], lab: Lab, path: Path) -> str:
-        """Write the sheet with the scores in it, and return what the instructor should know."""
-        out_of = to_number(self.out_of) or max_score(lab)
-        rows = self._rows_by_name()
-        missing, filled = [], {}
-        for result in results:
-            row = self.students.get(result.lms_id) or rows.get(result.student.casefold())
-            if (score := result.score(lab)) is None:
-                continue
-            if row is None or id(row) in filled:
-                missing.append(result.student)
-                continue
-            filled[id(row)] = points(score * out_of / max_score(lab))
-            row[self.column] = filled[id(row)].replace(".", "," if "," in self.out_of else ".")
-        write_sheet(path, self.rows, self.sep)
-        notes = [f"{path.name} has {len(filled)} scores under {self.rows[0][self.column]!r}."]
-        if out_of != max_score(lab):
-            notes.append(f"They are scaled from {max_score(lab):g} points to its {out_of:g}.")
-        if missing:
-            notes.append(f"It has no row of their own for {listing(missing, 50)}.")
-        return " ".join(notes)
+    def people(self) -> list[Person]:
+        read = self._from_canvas if self.system == "Canvas" else self._from_moodle
+        return [read(id, [c.strip() for c in self.rows[at]]) for id, at in self.students.items()]
 
-    def _rows_by_name(self) -> dict[str, list[str] | None]:
-        """For files that students named: each name, login or address that only one row has."""
-        found: dict[str, list[str] | None] = {}
-        people = min(self.column, 5)  # further right are sections, statuses and other grades
-        for row in self.students.values():
-            texts = {cell.strip().casefold() for cell in row[:people]}
-            for text in texts | {text.partition("@")[0] for text in texts}:
-                found[text] = None if text in found else row
-        return found
+    def _from_canvas(self, id: str, cells: list[str]) -> Person:
+        row = dict(zip(map(bare, self.rows[0]), cells))
+        name = row.get("student") or f"{row.get('lastname')}, {row.get('firstname')}"
+        aliases = [row[column] for column in CANVAS_ALIASES if row.get(column)]
+        return Person(name, [*aliases, id], self.system, id)
+
+    def _from_moodle(self, id: str, cells: list[str]) -> Person:
+        """The headers are translated, but the name comes second unless identities are hidden."""
+        names = {self.rows[at][1] for at in self.students.values()}
+        has_names = len(names) > len(self.students) / 2
+        details = cells[2 if has_names else 1 : self.column]
+        aliases = [cell for cell in details if re.fullmatch(r"\S*[@\d]\S*", cell)]
+        return Person(cells[1 if has_names else 0], aliases, self.system, id, groups=details)
 
 
-def read_gradebook(path: Path, lab: Lab, column: str | None) -> Gradebook:
+def read_gradebook(path: Path, paper: Paper, column: str | None) -> Gradebook:
     rows, sep = read_sheet(path)
-    names = [name.strip().casefold() for name in rows[0]] if rows else []
-    if "id" in names and "student" in names:
-        ids, body = names.index("id"), rows[1:]
-        students = {row[ids].strip().removesuffix(".0"): row for row in body if row[ids].strip()}
-        position = _canvas_column(rows[0], lab, column)
-        possible = [row[position] for row in body if not row[ids].strip()]
-        return Gradebook(rows, sep, students, position, next(filter(to_number, possible), ""))
-    ids_found = [re.fullmatch(r"\D+?(\d+)", row[0].strip()) for row in rows[1:]]
-    # Moodle translates its headers. The maximum is the same in each row, and follows the grade.
-    maxima = [
-        position
-        for position, cells in enumerate(zip(*rows[1:]))
-        if position > 1 and len(set(cells)) == 1 and to_number(cells[0])
-    ]
-    if not all(ids_found) or not maxima:
-        raise LabkitError(
-            f"{path} is neither a Canvas gradebook (with Student and ID in its first row) nor a "
-            "Moodle grading worksheet for an assignment marked in points. Give it as downloaded."
-        )
-    students = {match[1]: row for match, row in zip(ids_found, rows[1:]) if match}
-    return Gradebook(rows, sep, students, maxima[-1] - 1, rows[1][maxima[-1]])
+    for top, row in enumerate(rows[:20]):
+        names = set(map(bare, row))
+        if "id" in names and names & {"student", "lastname"}:
+            return _canvas(path, rows[top:], sep, paper, column)
+    return _moodle(path, rows, sep)
 
 
-def _canvas_column(header: list[str], lab: Lab, wanted: str | None) -> int:
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]", "", text).casefold()
+def _canvas(
+    path: Path, rows: list[list[str]], sep: str, paper: Paper, wanted: str | None
+) -> Gradebook:
+    ids = list(map(bare, rows[0])).index("id")
+    column = _canvas_column(rows[0], paper, wanted)
+    found = [(row[ids].strip().removesuffix(".0"), at) for at, row in enumerate(rows) if at]
+    possible = [rows[at][column].strip() for id, at in found if not id]
+    students = _distinct(path, [(id, at) for id, at in found if id])
+    return Gradebook("Canvas", rows, sep, students, column, next(filter(to_number, possible), ""))
 
+
+def _canvas_column(header: list[str], paper: Paper, wanted: str | None) -> int:
     titles = {
         at: m[1] for at, name in enumerate(header) if (m := ASSIGNMENT.fullmatch(name.strip()))
     }
     if wanted:
         found = [at for at in titles if bare(wanted) in (bare(titles[at]), bare(header[at]))]
     else:
-        names = (bare(lab.name), bare(lab.title))
+        names = (bare(paper.name), bare(paper.title))
         found = [at for at in titles if len(titles) == 1 or bare(titles[at]) in names]
     if len(found) != 1:
         raise LabkitError(
@@ -96,3 +78,34 @@ def _canvas_column(header: list[str], lab: Lab, wanted: str | None) -> int:
             f"It has: {listing((repr(header[at]) for at in titles), 50) or 'none'}."
         )
     return found[0]
+
+
+def _moodle(path: Path, rows: list[list[str]], sep: str) -> Gradebook:
+    """Moodle translates its headers. The maximum is the same in each row, and follows the grade."""
+    top = next((at for at, row in enumerate(rows) if all(map(str.strip, row[:4]))), 0)
+    rows = rows[top:]
+    ids = [PARTICIPANT.fullmatch(row[0].strip()) for row in rows[1:]]
+    columns = [{cell.strip() for cell in cells} for cells in zip(*rows[1:])]
+    maxima = [
+        at for at, cells in enumerate(columns) if at > 1 and len(cells) == 1 and to_number(*cells)
+    ]
+    if not all(ids) or not maxima:
+        raise LabkitError(
+            f"{path} is neither a Canvas gradebook (with Student and ID in its first row) nor a "
+            "Moodle grading worksheet for an assignment marked in points. Give it as downloaded. "
+            "A plain class list goes with --roster."
+        )
+    students = _distinct(path, [(match[1], at) for at, match in enumerate(ids, 1) if match])
+    # Comments come last, if they are turned on. The other columns there are never empty.
+    last = max(at for at, name in enumerate(rows[0]) if name.strip())
+    has_comments = "" in columns[last] or "comment" in rows[0][last].lower()
+    comments = last if last > maxima[-1] and has_comments else None
+    out_of = rows[1][maxima[-1]].strip()
+    return Gradebook("Moodle", rows, sep, students, maxima[-1] - 1, out_of, comments)
+
+
+def _distinct(path: Path, found: list[tuple[str, int]]) -> dict[str, int]:
+    students = dict(found)
+    if twice := [id for id, at in found if students[id] != at]:
+        raise LabkitError(f"{path} has two rows for {listing(twice)}. Give it as downloaded.")
+    return students

@@ -1,51 +1,110 @@
-"""Finding a student's written answers in their notebook."""
+"""Finding what a student wrote under each prompt. Jupytext keeps all that this relies on."""
+
+import difflib
+import re
+from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from labkit.course.handout import PLACEHOLDER, answer_label, heading, prompt_text
+from labkit.course.handout import PLACEHOLDERS, answer_label, heading, prompt_text
 from labkit.course.master import Lab
 
+PROMPT = re.compile(r"\s*(### Exercise \d+.*)")
+END_OF_PROMPT = re.compile(r"(?m)^\*[\d.]+ points?\..*?\*")
+PLACEHOLDER = re.compile("|".join(map(re.escape, PLACEHOLDERS)))
+HINTS = re.compile(r"(?s)<details>.*</details>")
+ALIKE = 0.75  # the share of words that a cell of the lab's keeps when it is reworded
+MOST_MISPLACED = 3
 
-def written_answers(lab: Lab, submission: NotebookNode) -> dict[str, str]:
-    """What a student wrote for each written exercise; empty text if nothing.
+Cells = dict[int, str]  # text, by the number of its cell, from 1
 
-    An answer is the student's own Markdown, from the prompt or the answer's label to the next
-    cell of the lab's; failing that, any code cells there, which may hold it as comments.
-    Jupytext keeps all that this relies on.
-    """
+
+@dataclass
+class Section:
+    """The student's own cells, from a prompt or an answer's label to the next cell of the lab's."""
+
+    start: int = 0
+    prose: Cells = field(default_factory=dict)
+    code: Cells = field(default_factory=dict)
+    misplaced: Cells = field(default_factory=dict)  # prose from elsewhere, if there is none here
+
+    @property
+    def written(self) -> Cells:
+        """Code stands in for prose, since it may hold the answer as comments."""
+        return self.prose or self.code or self.misplaced
+
+
+def sections(lab: Lab, notebook: NotebookNode) -> dict[str, Section]:
+    """Each exercise's section. The lab may have been reworded since it was handed out."""
     labels = {answer_label(e): e.name for e in lab.exercises if e.written}
-    prompts = {f"### {heading(e)}": e for e in lab.exercises}
-    given = {_squeezed(cell.source) for cell in lab.cells if cell.public} - {""}
-    # A section still ends an answer if its text was revised after the lab was handed out.
-    prose = [cell.source for cell in lab.cells if cell.public and cell.kind == "markdown"]
-    sections = {_first_line(text) for text in prose if text.startswith("#")}
-    found: dict[str, list[str]] = {name: [] for name in labels.values()}
-    code: dict[str, list[str]] = {name: [] for name in found}
-    current = None
-    for cell in submission.cells:
-        text = cell.source
+    prompts = {f"### {heading(e)}": e.name for e in lab.exercises}
+    given = [cell.source for cell in lab.cells if cell.public and not cell.exercise]
+    found = {exercise.name: Section() for exercise in lab.exercises}
+    current = Section()
+    elsewhere: Cells = {}  # the student's prose, wherever it is not in a labelled cell
+    for number, cell in enumerate(notebook.cells, 1):
+        text = PLACEHOLDER.sub("", cell.source).strip()
         label = next((label for label in labels if label in text), None)
-        if exercise := prompts.get(_first_line(text)):
-            current = exercise.name if exercise.written else None
-            asked = set(map(_squeezed, prompt_text(exercise).split("\n"))) - {""}
-            text = "\n".join(line for line in text.split("\n") if _squeezed(line) not in asked)
-        elif label:
-            current = labels[label]
-        elif _squeezed(text) in given or _first_line(text) in sections:
-            current = None
-        elif cell.cell_type == "code":
-            if current:
-                code[current].append(text)
+        if prompt := PROMPT.match(text):
+            current = found.get(prompts.get(prompt[1].strip(), ""), Section())
+            current.start = number
+            asked, text = _split_prompt(HINTS.sub("", text))
+            elsewhere[number] = _added(asked, [prompt_text(e) for e in lab.exercises])
+        if label:
+            current = found[labels[label]]
+            current.start = current.start or number
+            text = text.replace(label, "").strip()
+        elif not prompt and (original := _original(text, cell.cell_type, given)):
+            current = Section()
+            if cell.cell_type != "code":
+                elsewhere[number] = _added(text, [original])
             continue
-        text = text.replace(label or "", "").replace(PLACEHOLDER, "").strip()
-        if current and text and text not in found[current]:
-            found[current].append(text)
-    return {name: "\n\n".join(found[name] or code[name]).strip() for name in found}
+        elif cell.cell_type == "code":
+            if text:
+                current.code[number] = text
+            if all(line.startswith("#") for line in text.split("\n")):
+                elsewhere[number] = text
+            continue
+        else:
+            elsewhere[number] = f"{elsewhere.get(number, '')}\n\n{text}".strip()
+        if text and text not in current.prose.values():
+            current.prose[number] = text
+    for section in (found[name] for name in labels.values() if not found[name].written):
+        nearest = sorted(filter(elsewhere.get, elsewhere), key=lambda n: abs(n - section.start))
+        section.misplaced = {n: elsewhere[n] for n in sorted(nearest[:MOST_MISPLACED])}
+    return found
+
+
+def _split_prompt(text: str) -> tuple[str, str]:
+    """The prompt, and whatever the student typed after it."""
+    end = END_OF_PROMPT.search(text)
+    return (text[: end.start()], text[end.end() :].strip()) if end else (text, "")
+
+
+def _original(text: str, kind: str, given: list[str]) -> str | None:
+    """The cell of the lab's that this one is, if any."""
+    words = text.split()
+    for source in given:
+        is_same_section = text.startswith("#") and _first_line(text) == _first_line(source)
+        if words == source.split() or (kind != "code" and is_same_section):
+            return source
+    return next((source for source in given if _is_alike(words, source.split())), None)
+
+
+def _added(text: str, originals: list[str]) -> str:
+    """The lines that were typed into a cell of the lab's."""
+    known = [line.split() for original in originals for line in original.split("\n")]
+    lines = [line for line in text.split("\n") if line.split() not in known]
+    lines = [line for line in lines if not PROMPT.match(line)]
+    added = [line for line in lines if not any(_is_alike(line.split(), k) for k in known)]
+    return "\n".join(added).strip()
+
+
+def _is_alike(words: list[str], others: list[str]) -> bool:
+    matcher = difflib.SequenceMatcher(None, words, others, autojunk=False)
+    cheapest_first = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
+    return all(ratio() >= ALIKE for ratio in cheapest_first)
 
 
 def _first_line(text: str) -> str:
     return text.strip().partition("\n")[0].strip()
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

@@ -1,91 +1,143 @@
-"""One student's result, and the store that lets an interrupted run resume."""
+"""The records of a class: submissions, their answers, and what markers decided about them."""
 
 import hashlib
-import json
-import secrets
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
+from typing import Any
 
-from labkit.course.comparing import Verdict
-from labkit.course.master import Lab
-from labkit.errors import LabkitError
-from labkit.grading.marking import Failure, Marks
-from labkit.grading.sheets import write_text
+from labkit.grading.questions import Question
 
-FORMAT = 1  # of everything under --out that a later run reads back
-
-
-@dataclass
-class Result:
-    student: str
-    lms_id: str = ""
-    file: str = ""
-    reason: str = ""  # why it could not be graded
-    marks: Marks = field(default_factory=Marks)
-    notes: list[str] = field(default_factory=list)
-    written: dict[str, str] = field(default_factory=dict)  # what the student wrote
-    awarded: dict[str, float] = field(default_factory=dict)  # a person's marks for that
-    comments: dict[str, str] = field(default_factory=dict)
-
-    def earned(self, lab: Lab) -> dict[str, float | None]:
-        """The points for each exercise: None if not graded, or not yet marked."""
-        earned: dict[str, float | None] = {}
-        for exercise in lab.exercises:
-            name = exercise.name
-            if self.reason:
-                earned[name] = None
-            elif exercise.written:
-                earned[name] = self.awarded.get(name, None if self.written[name] else 0.0)
-            else:
-                earned[name] = exercise.points * self.marks.verdicts[name].credit
-        return earned
-
-    def score(self, lab: Lab) -> float | None:
-        return None if self.reason else sum(filter(None, self.earned(lab).values()))
-
-    def status(self, lab: Lab) -> str:
-        if self.reason:
-            return "not graded"
-        return "awaiting marks" if None in self.earned(lab).values() else "graded"
-
-
-def max_score(lab: Lab) -> float:
-    return sum(exercise.points for exercise in lab.exercises)
+Failure = dict[str, Any]  # the fields of marking.Failure
 
 
 def digest(*things: object) -> str:
     return hashlib.sha256(ascii(things).encode()).hexdigest()
 
 
-class Store:
-    """The hidden folder under ``--out``: the secret seed, and the marks found so far."""
+@dataclass(frozen=True)
+class Response:
+    """What a run found for one exercise."""
 
-    def __init__(self, out: Path, lab: Lab) -> None:
-        self.folder = out / ".labkit"
-        path = self.folder / "state.json"
-        try:
-            if not path.exists():
-                if (out / "grades.csv").exists() or (out / "report.html").exists():
-                    raise LabkitError(f"{out} holds files that would be lost. Give a new --out.")
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                new = {"format": FORMAT, "lab": lab.name, "seed": secrets.randbits(128)}
-                write_text(path, json.dumps(new))
-            state = json.loads(path.read_bytes())
-        except (OSError, json.JSONDecodeError) as error:
-            raise LabkitError(f"{out} cannot hold the results ({error}). Check --out.") from None
-        if state["format"] > FORMAT:
-            raise LabkitError(f"A newer labkit wrote {out}. Upgrade labkit.")
-        if state["lab"] != lab.name:
-            raise LabkitError(f"{out} holds the grades of {state['lab']}. Give a new --out.")
-        self.seed: int = state["seed"]
+    status: str  # a verdict's; "unmarked" if it is for a person to mark
+    credit: float = 0.0
+    message: str = ""
+    text: str = ""  # prose, or a value in one line
+    cells: list[tuple[int, str]] = field(default_factory=list)  # the student's code, by number
+    failure: Failure | None = None  # the error that cost the points
+    score: float | None = None  # an open model's
+    misplaced: bool = False  # the prose was not under its prompt, and may be something else
+    group: str = ""  # the same for answers that one decision can mark
+    fingerprint: str = ""  # changes when the answer does
 
-    def load(self, key: str) -> Marks | None:
-        try:
-            saved = json.loads((self.folder / f"{key}.json").read_bytes())
-        except (OSError, ValueError):
+
+@dataclass(frozen=True)
+class Decision:
+    """A marker's. The points of its rubric items are added to ``points``, or to the automatic."""
+
+    points: float | None = None
+    items: tuple[int, ...] = ()
+    comment: str = ""
+    shared: bool = True  # made for everyone with this answer, late work included
+
+    @property
+    def is_mark(self) -> bool:
+        return self.points is not None or bool(self.items)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A line of a rubric. With no points, it is a comment to use again."""
+
+    id: int
+    text: str
+    points: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One submission's response to one question, with any decision on it."""
+
+    submission: int
+    question: Question
+    response: Response
+    decision: Decision | None
+    items: list[Item]  # those of the decision
+    marked_on: str  # the fingerprint of the response that the marker saw
+    marker: str
+
+    @property
+    def automatic(self) -> float | None:
+        if self.response.status == "unmarked":
             return None
-        verdicts = {name: Verdict(**verdict) for name, verdict in saved["verdicts"].items()}
-        return Marks(verdicts, saved["failure"] and Failure(**saved["failure"]), saved["notes"])
+        return self.response.credit * self.question.points
 
-    def save(self, key: str, marks: Marks) -> None:
-        write_text(self.folder / f"{key}.json", json.dumps(asdict(marks)))
+    @property
+    def points(self) -> float | None:
+        """None until a person has marked it, if one must."""
+        if not self.decision or not self.decision.is_mark:
+            return self.automatic
+        start = self.automatic or 0 if self.decision.points is None else self.decision.points
+        return min(max(start + sum(item.points for item in self.items), 0), self.question.points)
+
+    @property
+    def comment(self) -> str:
+        return self.decision.comment if self.decision else ""
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether it is no longer the answer that was marked."""
+        return self.decision is not None and self.marked_on != self.response.fingerprint
+
+    @property
+    def is_final(self) -> bool:
+        return self.points is not None and not self.has_changed
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a run found for a whole submission."""
+
+    file: str = ""  # the one that was graded
+    reason: str = ""  # why none could be
+    notes: list[str] = field(default_factory=list)  # for the instructor
+    failure: Failure | None = None  # the first error
+    student_id: str | None = None  # given to lk.personal; None if the lab does not ask
+    provisional: bool = False  # it has to be run again
+    blank: bool = False
+
+
+@dataclass(frozen=True)
+class Submission:
+    """All that one sender has handed in: a student, a team, or a file that nobody has claimed."""
+
+    id: int
+    system: str
+    sender: str  # the system's id, or a path
+    name: str
+    reply: str  # the name under which the system takes a page of feedback
+    late: bool
+    owners: list[str] | None  # students' keys, if a marker has said whose it is
+    file: int | None  # the graded file's id; None if it is not stored
+    received: tuple[float, float]  # greater for newer work
+    result: Result
+
+    @property
+    def key(self) -> str:
+        return f"submission {self.id}"
+
+    @property
+    def bare_name(self) -> str:
+        return self.name.removesuffix(f"_{self.sender}")
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """What a marker decided about a student, whatever they hand in."""
+
+    penalty: float = 0
+    is_percent: bool = False  # of the lab's points
+    excused: bool = False
+    comment: str = ""
+
+    @property
+    def penalty_text(self) -> str:
+        return f"{self.penalty:g}{'%' if self.is_percent else ''}" if self.penalty else ""

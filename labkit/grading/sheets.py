@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -42,21 +43,31 @@ def write_sheet(
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode(errors="replace"))
+
+
+def write_bytes(path: Path, content: bytes) -> None:
     """Replace a file all at once, so that an interruption leaves the old one whole."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        draft.write_bytes(text.encode(errors="replace"))
+        draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
+        draft.unlink(missing_ok=True)
         raise LabkitError(
             f"{path} cannot be written ({error.strerror}). If it is open in a spreadsheet, close "
-            "it and run the command again: the work done so far is kept."
+            "it and try again: the work done so far is kept."
         ) from None
 
 
 def as_text(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
     return "'" + text if FORMULA.match(text) else text
+
+
+def from_text(cell: str) -> str:
+    """The reverse of ``as_text``."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
 
 
 def to_number(text: str) -> float | None:

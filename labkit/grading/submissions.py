@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import jupytext
 from nbformat import NotebookNode, from_dict
@@ -9,29 +12,30 @@ from nbformat import NotebookNode, from_dict
 from labkit.course.master import Lab
 from labkit.data.records import decode
 from labkit.errors import LabkitError, listing
-from labkit.grading.intake import File, Submission
+from labkit.grading.intake import File
 
 MOST_CELLS = 2000
 MOST_CHARACTERS = 2_000_000  # of code and text; outputs do not count
+PASTED = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=]+)")  # as Colab keeps a picture
 
 
-def choose_notebook(submission: Submission, lab: Lab) -> tuple[File, NotebookNode, list[str]]:
+def choose_notebook(files: list[File], lab: Lab) -> tuple[File, NotebookNode, list[str]]:
     """The newest of a student's files that is this lab and not blank, and notes on any others."""
-    files = submission.notebooks()
-    files.sort(key=lambda file: (file.saved, file.suffix == ".ipynb"), reverse=True)
-    candidates, problems = [], []
+    files = sorted(files, key=lambda file: (file.saved, file.suffix == ".ipynb"), reverse=True)
+    candidates, problems = [], {}
     for file in files:
         try:
-            notebook = _read(file)
-            candidates.append((_promise(notebook, lab, file.name), file, notebook))
+            notebook = read_notebook(file)
+            candidates.append((_completeness(notebook, lab, file.name), file, notebook))
         except LabkitError as error:
-            problems.append(str(error))
+            problems[file] = str(error)
     if not candidates:
-        raise LabkitError(problems[0])
+        raise LabkitError(problems[files[0]])
     _, best, notebook = max(candidates, key=lambda candidate: candidate[0])
-    others = [file.name for file in files if file is not best]
+    newer = files[: files.index(best)]
+    others = [file.name for file in files if file in newer or file.name != best.name]
     notes = [f"Several files: graded {best.name}, not {listing(others)}."] if others else []
-    return best, notebook, notes + problems
+    return best, notebook, notes + [problems[file] for file in newer if file in problems]
 
 
 def code_cells(notebook: NotebookNode, lab: Lab) -> dict[int, str]:
@@ -47,8 +51,8 @@ def code_cells(notebook: NotebookNode, lab: Lab) -> dict[int, str]:
     return {number: code[number] for number in sorted(code) if code[number]}
 
 
-def _read(file: File) -> NotebookNode:
-    """Only each cell's type and text, so that no other damage to the file matters."""
+def read_notebook(file: File) -> NotebookNode:
+    """Each cell's type, text and saved outputs. No other damage to the file matters."""
     content = file.read()
     try:
         if file.suffix == ".ipynb":
@@ -59,10 +63,7 @@ def _read(file: File) -> NotebookNode:
             raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
         if len(notebook["cells"]) > MOST_CELLS:
             raise ValueError(f"it has over {MOST_CELLS:,} cells")
-        cells = [
-            {"cell_type": str(cell["cell_type"]), "source": "".join(cell.get("source", ""))}
-            for cell in notebook["cells"]
-        ]
+        cells = [_cell(cell) for cell in notebook["cells"]]
         if sum(len(cell["source"]) for cell in cells) > MOST_CHARACTERS:
             raise ValueError(f"its cells hold over {MOST_CHARACTERS:,} characters")
         lab = ((notebook.get("metadata") or {}).get("labkit") or {}).get("lab")
@@ -74,12 +75,41 @@ def _read(file: File) -> NotebookNode:
     return from_dict({"cells": cells, "metadata": {"lab": lab}})
 
 
+def _cell(cell: dict[str, Any]) -> dict[str, Any]:
+    """An output or an attachment becomes its text in each form, as ``{"image/png": "iVBO..."}``."""
+    outputs, attachments = [], {}
+    with suppress(AttributeError, TypeError):
+        for name, data in (cell.get("attachments") or {}).items():
+            attachments[name] = _forms(data)
+        for output in cell.get("outputs") or []:
+            error = f"{output.get('ename')}: {output.get('evalue')}"
+            outputs.append(_forms(output.get("data") or {"text/plain": output.get("text", error)}))
+
+    def attach(picture: re.Match[str]) -> str:
+        name = f"pasted-{len(attachments) + 1}"
+        attachments[name] = {picture[1]: picture[2]}
+        return f"attachment:{name}"
+
+    kind, source = str(cell["cell_type"]), _joined(cell.get("source", ""))
+    if kind == "markdown":
+        source = PASTED.sub(attach, source)
+    return {"cell_type": kind, "source": source, "outputs": outputs, "attachments": attachments}
+
+
+def _forms(data: dict[str, Any]) -> dict[str, str]:
+    return {form: _joined(text) for form, text in data.items() if "json" not in form}
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(lines).encode(errors="replace").decode()  # JSON can hold half a character
+
+
 def _assignment(name: str) -> re.Pattern[str]:
-    """A line that gives the variable a value, and not the ``...`` of a blank exercise."""
-    return re.compile(rf'(?m)^{name} *=(?! *(\{{\s*"[^"]*": )?\.\.\.)')
+    """A line that defines the answer, and not the ``...`` of a blank exercise."""
+    return re.compile(rf'(?m)^def {name}\(|^{name} *=(?! *(\{{\s*"[^"]*": )?\.\.\.)')
 
 
-def _promise(notebook: NotebookNode, lab: Lab, name: str) -> tuple[bool, bool]:
+def _completeness(notebook: NotebookNode, lab: Lab, name: str) -> tuple[bool, bool]:
     """Whether it answers any exercise, and names most. A file of something else is an error."""
     text = "\n".join(cell.source for cell in notebook.cells)
     words = set(re.findall(r"\w+", text))

@@ -1,82 +1,110 @@
-"""The sheet on which a person marks the written answers. It is the only record of those marks."""
+"""Marking in a spreadsheet: written.csv is read into the store, and written from it again."""
 
-import re
+import json
 import shutil
-from pathlib import Path
+from dataclasses import replace
 
-from labkit.course.master import Lab
-from labkit.errors import LabkitError, listing
-from labkit.grading.results import FORMAT, Result, digest
-from labkit.grading.sheets import as_text, points, read_sheet, to_number, write_sheet
+from labkit.grading.results import Answer, Decision, digest
+from labkit.grading.sheets import as_text, from_text, points, to_number, write_sheet
+from labkit.grading.store.answers import OWN_ROW, decide, read_answers
+from labkit.grading.store.database import FORMAT, PRIVATE, Store, to_json
+from labkit.grading.store.uploads import read_submissions
+from labkit.grading.store.written_sheet import BLANK, CHANGED, COLUMNS, SHEET, Row, entry, read_rows
 
-SHEET = "written.csv"
-COLUMNS = ["exercise", "student", "answer", "mark", "out_of", "comment", "note", "id"]
-MOST_CHARACTERS = 20_000  # a spreadsheet's cell holds 32,767
-CHANGED = "The answer changed after it was marked. Check the mark, then clear this note."
-# A spreadsheet may turn a student's name into a number, a date or question marks, but not this.
-ROW_ID = re.compile(r"v(\d+)-([0-9a-f]{16})-([0-9a-f]{8})")
-
-Row = dict[str, str]
+UNTOUCHED = entry(dict.fromkeys(COLUMNS, ""))
+MISPLACED = "Nothing was under the prompt. This is the student's text from elsewhere."
 
 
-def read_marks(out: Path, lab: Lab) -> dict[str, Row]:
-    """The rows of the sheet, if there is one, by the part of their id that names an answer."""
-    path = out / SHEET
-    if not path.exists():
-        return {}
-    for other in (path.with_suffix(".xlsx"), path.with_suffix(".ods")):
-        if other.exists() and other.stat().st_mtime > path.stat().st_mtime:
-            raise LabkitError(f"{other} is newer than {SHEET}. Save it as {SHEET}, or move it.")
-    table = read_sheet(path)[0]
-    headers = [[cell.strip().lower() for cell in row] for row in table]
-    top = next((at for at, row in enumerate(headers) if {"id", "mark"} <= set(row)), None)
-    if top is None:
-        raise LabkitError(f"{path} has lost its header, which must include `id` and `mark`.")
-    worth = {exercise.name: exercise.points for exercise in lab.exercises}
-    rows: dict[str, Row] = {}
-    for cells in table[top + 1 :]:
-        row = dict.fromkeys(COLUMNS, "") | dict(zip(headers[top], map(str.strip, cells)))
-        where = f"{path}, the row of {row['student']!r} for {row['exercise']!r}"
-        match, mark = ROW_ID.fullmatch(row["id"].lower()), to_number(row["mark"])
-        if not match:
-            raise LabkitError(f"{where}: its id was changed. Restore it, or delete the row.")
-        if int(match[1]) > FORMAT:
-            raise LabkitError(f"A newer labkit wrote {path}. Upgrade labkit.")
-        most = worth.get(row["exercise"], float("inf"))
-        if row["mark"] and (mark is None or not 0 <= mark <= most):
-            raise LabkitError(f"{where}: {row['mark']!r} is not a mark from 0 to {most:g}.")
-        twin = rows.get(match[2])
-        if twin and twin["mark"] and row["mark"] and to_number(twin["mark"]) != mark:
-            marks = listing([twin["mark"], row["mark"]])
-            raise LabkitError(f"{where}: it is there twice, with the marks {marks}. Keep one.")
-        if not twin or row["mark"]:
-            rows[match[2]] = row | {"id": match[0], "mark": "" if mark is None else f"{mark:g}"}
-    return rows
+def import_sheet(store: Store) -> list[str]:
+    """Take in the rows that were edited. One that was also changed at the desk gives a notice."""
+    rows, notices = read_rows(store.out, store.paper), []
+    with store.transaction():
+        answers = {(a.submission, a.question.name): a for a in _written_answers(store, "1")}
+        places = {_which(store, *place): place for place in answers}
+        places |= {old: (place[0], place[1]) for old, place in _old_ids(store).items()}
+        for row in rows:
+            _, which, seen, *exported = row["id"].split("-")
+            if which not in places or places[which] not in answers:
+                if row["mark"] and entry(row) not in exported:
+                    notices.append(f"{_where(row)} is not an answer of this class, so it is left out.")
+                continue
+            answer, before = answers[places[which]], exported[0] if exported else UNTOUCHED
+            if extras := {c: from_text(cell) for c, cell in row.items() if c and c not in COLUMNS}:
+                statement = f"UPDATE answers SET extras = ? WHERE {OWN_ROW}"
+                store.query(statement, to_json(extras), *places[which])
+            stored = _entry_of(answer)
+            if entry(row) in (before, entry(stored)):
+                continue
+            if entry(stored) != before and answer.marker != SHEET:
+                notices.append(
+                    f"{_where(row)} says {row['mark'] or 'no mark'}, but it was changed at the "
+                    f"desk too. The desk's mark, {stored['mark'] or 'none'}, is kept."
+                )
+                refused = f"Not taken: {row['mark']} {row['comment']}"
+                store.log(SHEET, f"submission {answer.submission}", answer.question.name, refused)
+                continue
+            seen = "an earlier answer" if row["note"] == CHANGED else seen
+            decide(store, answer, _decision(row, answer), SHEET, seen)
+    return notices
 
 
-def merge_marks(out: Path, lab: Lab, results: list[Result]) -> None:
-    """Give each result its marks from the sheet, and write the sheet with every answer on it."""
-    old, rows = read_marks(out, lab), []
-    for exercise in (exercise for exercise in lab.exercises if exercise.written):
-        name = exercise.name
-        for result in (result for result in results if not result.reason):
-            answer, which = result.written[name], digest(result.student, name)[:16]
-            row_id = f"v{FORMAT}-{which}-{digest(answer.split())[:8]}"
-            row = old.pop(which, None) or dict.fromkeys(COLUMNS, "")
-            if row["mark"]:
-                result.awarded[name] = float(row["mark"])
-                row["note"] = CHANGED if row["id"][-8:] != row_id[-8:] else row["note"]
-            if row["note"] == CHANGED:
-                result.notes.append(f"`{name}` changed after it was marked: see {SHEET}.")
-            result.comments[name] = row["comment"].removeprefix("'")
-            answer = answer or "(No answer: 0 unless you give a mark.)"
-            new = {"exercise": name, "student": result.student, "answer": answer, "id": row_id}
-            rows.append(row | new | {"out_of": points(exercise.points)})
-    # Keep the marks of a student who is missing from this run: they may be in the next.
-    rows += [row for row in old.values() if row["mark"] or row["comment"]]
+def export_sheet(store: Store) -> None:
+    """Call ``import_sheet`` first, or what was typed into the old sheet is not in the new one."""
+    names = {submission.id: submission.name for submission in read_submissions(store)}
+    extras = {(s, e): x for s, e, x in store.query("SELECT submission, exercise, extras FROM answers")}
+    order = list(store.paper.questions)
+    answers = _written_answers(store, "position IS NOT NULL")
+    answers.sort(key=lambda a: (order.index(a.question.name), names[a.submission]))
+    rows = []
+    for answer in answers:
+        place, row = (answer.submission, answer.question.name), _entry_of(answer)
+        row |= {
+            "exercise": answer.question.name,
+            "student": names[answer.submission],
+            "answer": answer.response.text or BLANK,
+            "out_of": points(answer.question.points),
+            "id": f"v{FORMAT}-{_which(store, *place)}-{answer.response.fingerprint}-{entry(row)}",
+        }
+        rows.append(json.loads(extras[place]) | row)
     if rows:
-        if (out / SHEET).exists():
-            shutil.copyfile(out / SHEET, out / ".labkit" / f"previous-{SHEET}")
-        columns = list(dict.fromkeys(name for row in [COLUMNS, *rows] for name in row if name))
+        path = store.out / SHEET
+        if path.exists():
+            shutil.copyfile(path, store.out / PRIVATE / f"previous-{SHEET}")
+        columns = list(dict.fromkeys(name for row in [COLUMNS, *rows] for name in row))
         table = [[as_text(row.get(name, "")) for name in columns] for row in rows]
-        write_sheet(out / SHEET, [columns, *table], to_edit=True)
+        write_sheet(path, [columns, *table], to_edit=True)
+
+
+def _written_answers(store: Store, where: str) -> list[Answer]:
+    names = [name for name, question in store.paper.questions.items() if question.written]
+    return [a for name in names for a in read_answers(store, f"exercise = ? AND {where}", name)]
+
+
+def _old_ids(store: Store) -> dict[str, tuple[int, str]]:
+    return store.setting("format 1 ids", {})
+
+
+def _which(store: Store, submission: int, exercise: str) -> str:
+    """The seed is in it, so that a sheet from another class's folder matches nothing."""
+    return digest(store.setting("seed"), submission, exercise)[:16]
+
+
+def _where(row: Row) -> str:
+    return f"In {SHEET}, the row of {row['student']} for `{row['exercise']}`"
+
+
+def _entry_of(answer: Answer) -> Row:
+    is_marked = answer.decision and answer.decision.is_mark
+    note = MISPLACED if answer.response.misplaced else ""
+    return {
+        "mark": points(answer.points) if is_marked else "",
+        "comment": answer.comment,
+        "note": CHANGED if answer.has_changed else note,
+    }
+
+
+def _decision(row: Row, answer: Answer) -> Decision:
+    """Rubric items describe the mark that they came with, so they go if it is changed."""
+    if answer.decision and row["mark"] == _entry_of(answer)["mark"]:
+        return replace(answer.decision, comment=row["comment"], shared=False)
+    return Decision(to_number(row["mark"]), comment=row["comment"], shared=False)
