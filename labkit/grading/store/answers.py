@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import replace
@@ -14,6 +13,11 @@ from labkit.grading.store.database import Store, to_json
 
 Answers = dict[int, dict[str, Answer]]  # by submission, then by exercise
 OWN_ROW = "submission = ? AND exercise = ?"
+COUNT_COMMENT = """
+    INSERT INTO comments VALUES (?1, ?2, ?3)
+    ON CONFLICT (exercise, text) DO UPDATE SET uses = uses + ?3
+"""
+MOST_COMMENTS = 40
 
 
 def read_answers(store: Store, where: str = "1", *values: object) -> list[Answer]:
@@ -83,8 +87,18 @@ def decide(
         *(decision and to_json(decision), seen, marker, not new.is_final, answer.submission, name),
     )
     store.log(marker, f"submission {answer.submission}", name, _change(answer, new))
-    if new.comment != answer.comment and new.comment:
-        store.query("REPLACE INTO comments VALUES (?, ?, ?)", name, new.comment, time.time())
+    store.query(COUNT_COMMENT, name, answer.comment, -1)
+    store.query(COUNT_COMMENT, name, new.comment, 1)
+
+
+def used_comments(store: Store, exercise: str) -> list[str]:
+    """The commonest first."""
+    rows = store.query(
+        "SELECT text FROM comments WHERE exercise = ? AND uses > 0 AND text != '' "
+        "ORDER BY uses DESC LIMIT ?",
+        *(exercise, MOST_COMMENTS),
+    )
+    return [text for (text,) in rows]
 
 
 def _change(old: Answer, new: Answer) -> str:

@@ -63,10 +63,11 @@ CREATE TABLE IF NOT EXISTS rubric (
     given TEXT  -- its text in the master; NULL if a marker added it
 );
 
+-- How many answers have each comment, so that the desk can offer the commonest again.
 CREATE TABLE IF NOT EXISTS comments (
     exercise TEXT NOT NULL,
     text TEXT NOT NULL,
-    used REAL NOT NULL,
+    uses INTEGER NOT NULL,
     PRIMARY KEY (exercise, text)
 );
 

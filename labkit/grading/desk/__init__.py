@@ -1,0 +1,1 @@
+"""The marking desk: a Jupyter Server application on top of the store."""
