@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from labkit.grading.commands import export, grade
+from labkit.grading.commands import export, grade, mark
 from labkit.publishing.commands import build, new, verify
 
 TEMPLATES = Path(__file__).parent / "publishing" / "templates"
@@ -34,6 +34,7 @@ main.add_command(new)
 main.add_command(verify)
 main.add_command(build)
 main.add_command(grade)
+main.add_command(mark)
 main.add_command(export)
 
 

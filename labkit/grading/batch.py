@@ -95,12 +95,10 @@ def _run(
         pool = ThreadPoolExecutor(options.jobs or _cores())
         stack.callback(pool.shutdown, cancel_futures=True)
         lists = filter(None, [options.gradebook, options.roster])
-        launcher = Launcher(
-            confined=not options.unconfined,
-            secrets=[lab.path.parent, source, store.out, *lists],
-            megabytes=options.memory,
+        secrets = [lab.path.parent, source, store.out, *lists]
+        launcher = stack.enter_context(
+            Launcher(confined=not options.unconfined, secrets=secrets, megabytes=options.memory)
         )
-        stack.enter_context(launcher)
         scheme = make_scheme(lab, launcher, store.setting("seed"))
         keys = [scheme.keys, *(variant.keys for variant in scheme.variants)]
         limits = (options.timeout, options.memory)

@@ -38,6 +38,10 @@ def _score(student: Student | None) -> str:
     return points(student.score if student else None) or "no score"
 
 
+def _points(answer: Answer | None) -> str:
+    return points(answer.points if answer else None) or "no mark"
+
+
 def _why(old: Student | None, new: Student, has_lab_changed: bool) -> str:
     work, old_work = new.work, old.work if old else None
     if not work or work.result.reason:
@@ -57,10 +61,7 @@ def _why(old: Student | None, new: Student, has_lab_changed: bool) -> str:
         cause = "The lab changed"
     else:
         cause = "Run again"
-    details = [
-        f"`{name}` {points(was.points if was else None) or 'none'} to {points(now.points) or 'none'}"
-        for name, (was, now) in moved.items()
-    ]
+    details = [f"`{name}` {_points(was)} to {_points(now)}" for name, (was, now) in moved.items()]
     details += [f"`{name}` removed" for name in old.answers if name not in new.answers]
     return f"{cause}: {', '.join(details)}."
 

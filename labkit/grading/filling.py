@@ -44,10 +44,10 @@ def fill(store: Store, gradebook: Gradebook, students: list[Student]) -> list[st
         if entered != new:
             row[gradebook.column] = new.replace(".", ",") if "," in gradebook.out_of else new
             ours.add(digest(person.id, new)[:16])
-        if (at := gradebook.comment_column) is not None:
-            if not row[at].strip() or _comment_key(person.id, row[at]) in ours:
-                row[at] = _comment(student)
-                ours.add(_comment_key(person.id, row[at]))
+        at = gradebook.comment_column
+        if at and (not row[at].strip() or _comment_key(person.id, row[at]) in ours):
+            row[at] = _comment(student)
+            ours.add(_comment_key(person.id, row[at]))
     store.set("filled", sorted(ours))
     write_sheet(store.out / FILLED, rows, gradebook.sep)
 
@@ -61,10 +61,12 @@ def fill(store: Store, gradebook: Gradebook, students: list[Student]) -> list[st
         )
     if rowless:
         notices.append(
-            f"The gradebook has no row for {listing(rowless, 50)}. Say whose work it is at the desk."
+            f"The gradebook has no row for {listing(rowless, 50)}. At the desk, say whose it is."
         )
     if excused:
-        notices.append(f"A worksheet cannot excuse anyone. Do it in Moodle: {listing(excused, 50)}.")
+        notices.append(
+            f"A worksheet cannot excuse anyone. Do it in Moodle: {listing(excused, 50)}."
+        )
     return notices
 
 

@@ -16,7 +16,7 @@ from labkit.course.master import Lab, read_lab
 from labkit.course.writing import zipped
 from labkit.data.downloads import local_path
 from labkit.errors import LabkitError, listing
-from labkit.grading.intake import Submission, walk
+from labkit.grading.intake import notebooks, walk
 from labkit.grading.launcher import CannotConfineError, Launcher
 from labkit.grading.marking import Marks, mark
 from labkit.grading.replay import make_scheme, verify_replay
@@ -83,9 +83,7 @@ def run_autograder(root: Path) -> None:
     settings = json.loads((root / "source" / "settings.json").read_bytes())
     lab = read_lab(root / "source" / "lab" / settings["lab"])
     try:
-        file, notebook, notes = choose_notebook(
-            Submission("student", files=list(walk(root / "submission"))), lab
-        )
+        file, notebook, notes = choose_notebook(notebooks(list(walk(root / "submission"))), lab)
     except LabkitError as error:  # Gradescope takes no result without a score
         results: dict[str, Any] = {"score": 0, "output": f"Not graded. {error}"}
         print(results["output"])

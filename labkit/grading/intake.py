@@ -122,7 +122,11 @@ def _open_zip(source: Path | IO[bytes], name: str) -> zipfile.ZipFile:
 
 def _members(archive: zipfile.ZipFile, prefix: str = "") -> list[File]:
     files = [
-        File(prefix + name, time.mktime((*member.date_time, 0, 0, -1)), partial(_open_member, archive, member))
+        File(
+            prefix + name,
+            time.mktime((*member.date_time, 0, 0, -1)),
+            partial(_open_member, archive, member),
+        )
         for member in archive.infolist()
         if not (name := member.filename.replace("\\", "/")).endswith("/")
     ]

@@ -13,7 +13,7 @@ PROMPT = re.compile(r"\s*(### Exercise \d+.*)")
 END_OF_PROMPT = re.compile(r"(?m)^\*[\d.]+ points?\..*?\*")
 PLACEHOLDER = re.compile("|".join(map(re.escape, PLACEHOLDERS)))
 HINTS = re.compile(r"(?s)<details>.*</details>")
-ALIKE = 0.75  # the share of words that a cell of the lab's keeps when it is reworded
+CELL_KEEPS, LINE_KEEPS = 0.75, 0.5  # the share of its words, when the lab is reworded
 MOST_MISPLACED = 3
 
 Cells = dict[int, str]  # text, by the number of its cell, from 1
@@ -39,6 +39,7 @@ def sections(lab: Lab, notebook: NotebookNode) -> dict[str, Section]:
     labels = {answer_label(e): e.name for e in lab.exercises if e.written}
     prompts = {f"### {heading(e)}": e.name for e in lab.exercises}
     given = [cell.source for cell in lab.cells if cell.public and not cell.exercise]
+    questions = [prompt_text(exercise) for exercise in lab.exercises]
     found = {exercise.name: Section() for exercise in lab.exercises}
     current = Section()
     elsewhere: Cells = {}  # the student's prose, wherever it is not in a labelled cell
@@ -49,7 +50,7 @@ def sections(lab: Lab, notebook: NotebookNode) -> dict[str, Section]:
             current = found.get(prompts.get(prompt[1].strip(), ""), Section())
             current.start = number
             asked, text = _split_prompt(HINTS.sub("", text))
-            elsewhere[number] = _added(asked, [prompt_text(e) for e in lab.exercises])
+            elsewhere[number] = _added(asked, questions)
         if label:
             current = found[labels[label]]
             current.start = current.start or number
@@ -88,7 +89,7 @@ def _original(text: str, kind: str, given: list[str]) -> str | None:
         is_same_section = text.startswith("#") and _first_line(text) == _first_line(source)
         if words == source.split() or (kind != "code" and is_same_section):
             return source
-    return next((source for source in given if _is_alike(words, source.split())), None)
+    return next((source for source in given if _is_alike(words, source.split(), CELL_KEEPS)), None)
 
 
 def _added(text: str, originals: list[str]) -> str:
@@ -96,14 +97,16 @@ def _added(text: str, originals: list[str]) -> str:
     known = [line.split() for original in originals for line in original.split("\n")]
     lines = [line for line in text.split("\n") if line.split() not in known]
     lines = [line for line in lines if not PROMPT.match(line)]
-    added = [line for line in lines if not any(_is_alike(line.split(), k) for k in known)]
+    added = [
+        line for line in lines if not any(_is_alike(line.split(), k, LINE_KEEPS) for k in known)
+    ]
     return "\n".join(added).strip()
 
 
-def _is_alike(words: list[str], others: list[str]) -> bool:
+def _is_alike(words: list[str], others: list[str], share: float) -> bool:
     matcher = difflib.SequenceMatcher(None, words, others, autojunk=False)
     cheapest_first = (matcher.real_quick_ratio, matcher.quick_ratio, matcher.ratio)
-    return all(ratio() >= ALIKE for ratio in cheapest_first)
+    return all(ratio() >= share for ratio in cheapest_first)
 
 
 def _first_line(text: str) -> str:

@@ -1,4 +1,4 @@
-"""What markers and feedback pages need of a lab, kept with the marks so that they need no master."""
+"""What markers and feedback pages need of a lab, stored so that the desk needs no master."""
 
 import mimetypes
 import re

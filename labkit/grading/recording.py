@@ -29,15 +29,15 @@ def record(store: Store, lab: Lab, paper: Paper, findings: dict[int, Findings]) 
                 newcomers.add((submission, name))
 
     unstored = [s for s in read_submissions(store) if s.id not in findings and not s.result.reason]
-    for submission in unstored:
-        for name in (name for name in paper.questions if (submission.id, name) not in old):
-            unknown = digest(submission.id)[:8]
+    for submission in (s.id for s in unstored):
+        for name in (name for name in paper.questions if (submission, name) not in old):
+            unknown = digest(submission)[:8]
             response = Response("unmarked", group=unknown, fingerprint=unknown)
-            set_response(store, submission.id, name, response, {})
+            set_response(store, submission, name, response, {})
     if unstored:
         notices.append(
             f"The marks of {listing(s.name for s in unstored)} come from an earlier labkit, which "
-            "kept no notebooks. Include theirs in a run to regrade them, or to see them at the desk."
+            "kept no notebooks. Include theirs in a run to regrade them, or to see it at the desk."
         )
     inherit(store, newcomers)
     rearrange(store)

@@ -96,7 +96,7 @@ class Roster:
 
     def senders(self, submissions: list[Submission]) -> dict[int, list[Person]]:
         """Whose each submission is, as far as the lists tell."""
-        # In a team's assignment, Moodle names a folder after a group, and its number is no person's.
+        # In a team's assignment, Moodle names a folder after a group, and gives the group's id.
         teams = {s.id: self._by_group.get(bare(s.bare_name), []) for s in submissions}
         has_teams = any(teams[s.id] for s in submissions if s.system == "Moodle")
         return {

@@ -44,7 +44,9 @@ def _pairs(answers: list[Answer], known: set[str], is_prose: bool) -> Iterator[t
         if is_prose:
             is_long = count >= LEAST_RUNS
         else:
-            is_long = count >= 3 and len("".join(pieces[first] & pieces[second])) >= LEAST_CHARACTERS
+            is_long = (
+                count >= 3 and len("".join(pieces[first] & pieces[second])) >= LEAST_CHARACTERS
+            )
         is_most = count >= SHARE * min(len(pieces[first]), len(pieces[second]))
         if is_long and is_most and second not in shown:
             shown.add(second)

@@ -81,12 +81,14 @@ def read_class(store: Store) -> list[Student]:
     roster = Roster(gradebook.people() if gradebook else [], listed)
     students = _with_submissions(roster, read_submissions(store), store.paper)
     answers = by_submission(read_answers(store))
-    adjustments = {key: json.loads(saved) for key, saved in store.query("SELECT * FROM adjustments")}
+    adjustments = {
+        key: json.loads(saved) for key, saved in store.query("SELECT * FROM adjustments")
+    }
     for student in students:
         if (work := student.work) and not work.result.reason:
             student.answers = {name: answers[work.id][name] for name in student.paper.questions}
-        saved = next((adjustments[key] for key in student.keys if key in adjustments), {})
-        student.adjustment = Adjustment(**saved)
+        if key := next((key for key in student.keys if key in adjustments), None):
+            student.adjustment = Adjustment(**adjustments[key])
     return sorted(students, key=lambda student: student.label)
 
 

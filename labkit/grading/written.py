@@ -26,7 +26,9 @@ def import_sheet(store: Store) -> list[str]:
             _, which, seen, *exported = row["id"].split("-")
             if which not in places or places[which] not in answers:
                 if row["mark"] and entry(row) not in exported:
-                    notices.append(f"{_where(row)} is not an answer of this class, so it is left out.")
+                    notices.append(
+                        f"{_where(row)} is not an answer of this class, so it is left out."
+                    )
                 continue
             answer, before = answers[places[which]], exported[0] if exported else UNTOUCHED
             if extras := {c: from_text(cell) for c, cell in row.items() if c and c not in COLUMNS}:
@@ -51,7 +53,9 @@ def import_sheet(store: Store) -> list[str]:
 def export_sheet(store: Store) -> None:
     """Call ``import_sheet`` first, or what was typed into the old sheet is not in the new one."""
     names = {submission.id: submission.name for submission in read_submissions(store)}
-    extras = {(s, e): x for s, e, x in store.query("SELECT submission, exercise, extras FROM answers")}
+    extras = {
+        (s, e): x for s, e, x in store.query("SELECT submission, exercise, extras FROM answers")
+    }
     order = list(store.paper.questions)
     answers = _written_answers(store, "position IS NOT NULL")
     answers.sort(key=lambda a: (order.index(a.question.name), names[a.submission]))

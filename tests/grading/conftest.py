@@ -7,6 +7,7 @@ from labkit.course.master import read_lab
 from labkit.grading.launcher import CannotConfineError, Launcher
 from labkit.grading.marking import mark
 from labkit.grading.replay import make_scheme
+from tests.grading.classroom import Classroom
 from tests.grading.course import write_course
 
 
@@ -39,3 +40,8 @@ def marked(scheme, launcher):
         return mark(dict(enumerate(code, 1)), scheme, launcher, seconds)
 
     return marked
+
+
+@pytest.fixture
+def room(tmp_path, launcher, monkeypatch):
+    return Classroom(tmp_path, launcher, monkeypatch)

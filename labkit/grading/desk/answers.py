@@ -22,7 +22,9 @@ def address(exercise: str, submission: int) -> str:
 
 
 class QueueHandler(Handler):
-    def next_pending(self, exercise: str, after: int = 0, skip: list[int] | None = None) -> int | None:
+    def next_pending(
+        self, exercise: str, after: int = 0, skip: list[int] | None = None
+    ) -> int | None:
         taken = self.settings["claims"].of_others(self.current_user.username, exercise)
         return groups.next_pending(self.store, exercise, after, taken, skip or [])
 
@@ -172,6 +174,8 @@ class Notebook(Handler):
         submission = self.submission(id)
         files = {str(id): file for file, id in stored_files(self.store, submission.id).items()}
         if not (file := files.get(self.get_query_argument("file", str(submission.file)))):
-            raise HTTPError(404, "This notebook is not stored. Include it in a run of labkit grade.")
+            raise HTTPError(
+                404, "This notebook is not stored. Include it in a run of labkit grade."
+            )
         cells = read_notebook(file).cells
         self.show("notebook.html", name=self.shown_name(submission.id), file=file, cells=cells)

@@ -1,4 +1,4 @@
-"""The order in which the desk shows answers. Each step reads an index, and never the whole class."""
+"""The order in which the desk shows answers. Each step reads an index, not the whole class."""
 
 import time
 from dataclasses import dataclass, field
@@ -91,7 +91,7 @@ def pending_counts(store: Store) -> dict[str, int]:
         "SELECT exercise, count(*) FROM answers INDEXED BY answers_pending "
         "WHERE pending GROUP BY exercise"
     )
-    return {exercise: count for exercise, count in rows}
+    return {row[0]: row[1] for row in rows}
 
 
 def group_count(store: Store, exercise: str) -> int:

@@ -1,7 +1,7 @@
 """Taking in a marks folder of format 1, whose record was grades.csv and written.csv.
 
 It kept no notebooks, so a student's automatic marks stand as they were until a run brings theirs.
-The marks in written.csv are left to the usual import, which reads the ids of format 1 too.
+Comments, and marks entered since its last run, come in by the usual import of written.csv.
 """
 
 import html
@@ -11,10 +11,10 @@ from pathlib import Path
 
 from labkit.grading.findings import NO_ANSWER, prose_fingerprint
 from labkit.grading.questions import Question
-from labkit.grading.results import Response, Result, digest
+from labkit.grading.results import Decision, Response, Result, digest
 from labkit.grading.senders import Sender, identify
 from labkit.grading.sheets import from_text, read_sheet, to_number
-from labkit.grading.store.answers import set_response
+from labkit.grading.store.answers import OWN_ROW, decide, read_answers, set_response
 from labkit.grading.store.database import PRIVATE, Store
 from labkit.grading.store.uploads import enrol, set_result
 from labkit.grading.store.written_sheet import BLANK, SHEET, Row, old_id, read_rows
@@ -55,20 +55,27 @@ def migrate(store: Store) -> None:
         places[name] = submission
     old_ids = {}
     for which, row in written.items():
-        submission = places[names.get(which, from_text(row["student"]))]
-        set_response(store, submission, row["exercise"], _written(row), {})
-        old_ids[which] = [submission, row["exercise"]]
+        name, exercise = names.get(which, from_text(row["student"])), row["exercise"]
+        set_response(store, places[name], exercise, _written(row), {})
+        old_ids[which] = [places[name], exercise]
+        if row["mark"] and (counted := _earned(students[name], exercise)) is not None:
+            for answer in read_answers(store, OWN_ROW, places[name], exercise):
+                decide(store, answer, Decision(counted, shared=False), SHEET)
     store.set("format 1 ids", old_ids)
     store.set("pages", [f"{page}.html" for page in pages])
     _back_up(out)
 
 
+def _earned(row: Row, exercise: str) -> float | None:
+    return to_number(row.get(f"{exercise}_points") or row.get(exercise, ""))
+
+
 def _automatic(question: Question, row: Row, status: str, message: str) -> Response:
-    earned = to_number(row.get(f"{question.name}_points") or row.get(question.name, ""))
+    earned = _earned(row, question.name)
     if earned is None:
         return Response("unmarked", group=digest(row))
     credit = min(earned / question.points, 1)
-    status = status or {0: "wrong", 1: "right"}.get(credit, "partial")
+    status = status or {0.0: "wrong", 1.0: "right"}.get(credit, "partial")
     key = digest(credit, message)[:8]
     return Response(status, credit, message, group=key, fingerprint=key)
 

@@ -140,7 +140,7 @@ def read_submissions(store: Store, only: int | None = None) -> list[Submission]:
     which = ("ORDER BY submissions.id",) if only is None else ("AND submissions.id = ?", only)
     return [
         Submission(
-            *(row[column] for column in ("id", "system", "sender", "name", "reply")),
+            **{column: row[column] for column in ("id", "system", "sender", "name", "reply")},
             late=bool(row["late"]),
             owners=json.loads(row["owners"] or "null"),
             file=row["file"],
