@@ -49,19 +49,3 @@ def verified_course(tmp_path_factory, labkit):
 @pytest.fixture
 def course(verified_course, tmp_path):
     return shutil.copytree(verified_course, tmp_path / "course")
-
-
-@pytest.fixture
-def page():
-    """A Chromium tab that can reach files and this machine, and nothing else."""
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
-    chromium = next(filter(None, map(shutil.which, names)), None)
-    if not chromium:
-        pytest.skip("needs Chromium or Chrome on the PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
-        yield browser.new_page(viewport={"width": 1280, "height": 720})
-        browser.close()

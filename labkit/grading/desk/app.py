@@ -16,6 +16,7 @@ from labkit.grading.store.opening import open_to_mark
 from labkit.grading.written import export_sheet, import_sheet
 
 FIRST_PORT = 8890  # clear of JupyterLab's
+HOW_TO_STOP = "Each entry is saved as you make it. Press Control-C here when you have finished."
 ROUTES = [
     (r"/desk", overview.Overview),
     (r"/desk/view", overview.View),
@@ -58,14 +59,15 @@ def serve(out: Path, open_browser: bool, port: int | None, say: Callable[[str], 
             "allow_root": True,
             "answer_yes": True,  # to Control-C: all is saved already
             "log_level": logging.ERROR,
-            "tornado_settings": {"store": store, "claims": Claims()},
         }
         config = Config({"ServerApp": settings, "IdentityProvider": {"token": token}})
         desk = Desk.instance(config=config)
         desk.initialize(argv=[], find_extensions=False)
+        desk.web_app.settings.update(store=store, claims=Claims())
         desk.web_app.add_handlers(".*$", ROUTES)
-        say(f"The desk is at http://127.0.0.1:{desk.port}/desk?token={token}")
-        say("Each entry is saved as you make it. Press Control-C here when you have finished.")
+        address = f"http://127.0.0.1:{desk.port}/desk?token={token}"
+        for line in (f"The desk is at {address}", HOW_TO_STOP):
+            desk.io_loop.add_callback(say, line)  # once it is listening
         desk.start()
         if store.setting("written", {}).get("history") != last_entry(store):
             try:
