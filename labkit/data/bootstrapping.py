@@ -70,22 +70,12 @@ def bootstrap(
     values = pd.DataFrame([estimate, *results], dtype=float)
     draws = values.iloc[1:]
     if len(values.drop_duplicates()) == 1:
-        if ignores_argument(statistic):
-            raise LabkitError(
-                "The statistic never uses its argument, so every draw gives the same value. "
-                "Compute it from the rows that it is given: lambda rows: rows['x'].mean()."
-            )
+        require_argument_used(statistic)
         warn("Every draw gave the same value, so the bootstrap cannot measure its uncertainty.")
     finite = draws.where(np.isfinite(draws))
-    table = pd.DataFrame(
-        {
-            "estimate": values.iloc[0],
-            "std_error": finite.std(),
-            "conf_low": finite.quantile((1 - level) / 2),
-            "conf_high": finite.quantile((1 + level) / 2),
-            "failed": repeats - finite.count(),
-        }
-    )
+    low, high = finite.quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
+    table = pd.DataFrame({"estimate": values.iloc[0], "std_error": finite.std()})
+    table = table.assign(conf_low=low, conf_high=high, failed=repeats - finite.count())
     if failed := finite.isna().any(axis=1).sum():
         warn(
             f"{failed:,} of {repeats:,} draws failed to give every value. The standard errors and "
@@ -94,30 +84,28 @@ def bootstrap(
     return Bootstrap(table, draws, level)
 
 
-def ignores_argument(function: Callable[[Any], Any]) -> bool:
-    """Whether a function gives a result with no data, as it can only by using some other data."""
+def require_argument_used(function: Callable[[Any], Any]) -> None:
+    """Refuse a function that gives a result with no data, as it can only by using other data."""
     try:
         result = function(nothing := object())
     except Exception:  # any failure shows that it reached for its argument
-        return False
-    return result is not None and result is not nothing
+        return
+    if result is not None and result is not nothing:
+        raise LabkitError(
+            "The function never uses its argument, so it always sees the same rows. Use the rows "
+            "that it is given, as in lambda rows: lk.lm('y ~ x', rows)."
+        )
 
 
 def _evaluate(statistic: Callable[[Any], Any], rows: Any, expected: dict[str, Any]) -> Any:
     """The statistic's values, and its models' baselines, which must be the expected ones."""
     BASELINES.set(found := {})
-    values = _by_name(statistic(rows))
+    value = statistic(rows)
+    values = pd.Series({"statistic": value}) if isinstance(value, Real | np.bool_) else value
+    if not isinstance(values, pd.Series) or values.dtype.kind not in "biuf":
+        raise LabkitError("statistic must return a number, or a Series of them such as fit.coef.")
+    if not values.index.is_unique:
+        raise LabkitError("The statistic's Series needs a distinct label for each value.")
     if changed := [label for label in found if found[label] != expected.get(label, found[label])]:
         raise LabkitError(f"A draw lacks a level that the contrasts of {changed[0]} compare with.")
-    return values, found
-
-
-def _by_name(value: Any) -> dict[Any, float]:
-    if isinstance(value, Real | np.bool_):
-        return {"statistic": float(value)}
-    if isinstance(value, pd.Series) and value.dtype.kind in "biuf" and value.index.is_unique:
-        return dict(zip(value.index.tolist(), value.to_numpy(float, na_value=np.nan).tolist()))
-    raise LabkitError(
-        "statistic must return a number, or a Series of numbers with distinct labels such as "
-        f"fit.coef, not this {type(value).__name__}."
-    )
+    return dict(values.astype(float).items()), found

@@ -80,22 +80,15 @@ def codebook(name: str) -> pd.DataFrame:
     'Too Little < About Right < Too Much'
     """
     columns = _entry(name)["columns"]
-    rows = [
-        (
-            about["meaning"],
-            about.get("unit", ""),
-            (" < " if "ordered" in about else ", ").join(map(str, about.get("levels", []))),
-        )
-        for about in columns.values()
-    ]
+    rows = []
+    for about in columns.values():
+        levels = (" < " if "ordered" in about else ", ").join(map(str, about.get("levels", [])))
+        rows.append([about["meaning"], about.get("unit", ""), levels])
     return pd.DataFrame(rows, pd.Index(columns, name="column"), ["meaning", "unit", "levels"])
 
 
 def _entry(name: str) -> dict[str, Any]:
     if isinstance(name, Path) or (isinstance(name, str) and Path(name).suffix):
-        raise LabkitError(
-            f"lk.load takes the name of one of the course's data sets, which lk.datasets() lists. "
-            f"For a file of your own, write lk.read_table({str(name)!r})."
-        )
+        raise LabkitError(f"For a file of your own, write lk.read_table({str(name)!r}).")
     require_choice("data set", name, catalog())
     return catalog()[name]

@@ -35,21 +35,16 @@ class Column:
 def text_column(name: str, cells: Any, missing: Collection[str] | None) -> Column:
     """Find a column's distinct values, and the ways to read them as numbers."""
     codes, found = pd.factorize(cells, use_na_sentinel=False)
-    texts = np.array(
-        [text.strip() if isinstance(text, str) else "" for text in found.tolist()], "O"
-    )
+    texts = np.array([text.strip() if isinstance(text, str) else "" for text in found], object)
+    marks = {"", *(MISSING_MARKS if missing is None else missing)}
     if missing is None:
-        present = np.array([text.casefold() not in MISSING_MARKS for text in texts])
+        keys: Iterable[str] = map(str.casefold, texts)
     else:  # the mark -99 is also written -99.0
-        present = np.array(
-            [{text, re.sub(r"[.,]0+$", "", text)}.isdisjoint(missing) for text in texts]
-        )
-    present &= texts != ""
+        keys = (text if text in marks else re.sub(r"(?<=\d)[.,]0+$", "", text) for text in texts)
+    present = np.array([key not in marks for key in keys])
     values = texts[present].tolist()
     symbol = next((sign for sign in "%$€£" if values and all(sign in text for text in values)), "")
-    readings = _readings(
-        [text.replace(symbol, "", 1).strip() for text in values] if symbol else values
-    )
+    readings = _readings([text.replace(symbol, "", 1).strip() for text in values])
     if not readings and missing is None:
         present |= pd.Index(texts).isin(_LEVELS_IN_TEXT | ({"-"} if "+" in values else set()))
     return Column(name, codes, texts, present, readings, symbol)
@@ -111,16 +106,10 @@ def typed(column: Column, mark: str, lines: np.ndarray, notes: list[str]) -> Any
         found = pd.Series(values.tolist())
         if fault := level_fault(column.name, dict.fromkeys(values)):
             notes.append(f"Line {lines[(column.texts == fault[0])[column.codes]][0]}: {fault[1]}")
+    expected = ["", "NA"] if column.readings else [""]
+    if (marks := ~column.present & ~pd.Index(column.texts).isin(expected)).any():
+        spelt, where = "/".join(map(repr, column.texts[marks])), lines[marks[column.codes]]
+        place = f"{column.name} ({'lines' if len(where) > 1 else 'line'} {listing(where, 3)})"
+        notes.append(f"Read as missing: {spelt} in {place}. missing= sets other marks.")
     positions = np.where(column.present, column.present.cumsum() - 1, -1)
     return found.array.take(positions[column.codes], allow_fill=True)
-
-
-def missing_marks(column: Column, lines: np.ndarray) -> str:
-    """Where the column has marks for a missing value. NA among numbers needs no mention."""
-    marks = (
-        ~column.present & (column.texts != "") & (column.texts != ("NA" if column.readings else ""))
-    )
-    if not marks.any():
-        return ""
-    spelt, where = "/".join(map(repr, column.texts[marks])), lines[marks[column.codes]]
-    return f"{spelt} in {column.name} ({'lines' if len(where) > 1 else 'line'} {listing(where, 3)})"

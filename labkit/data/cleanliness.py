@@ -35,10 +35,7 @@ def level_fault(name: Any, levels: Iterable[Any]) -> tuple[Any, str] | None:
     if not any(_NUMBER.fullmatch(str(level).strip()) for level in levels[:_MOST_LABELS]):
         del levels[_MOST_LABELS:]
     column = f"data[{name!r}]"
-    way_round = (
-        f"If these really are its levels, use factor() in the formula or declare them: "
-        f"{column} = {column}.astype('category')."
-    )
+    way_round = f"If these are real levels, use factor() or {column} = {column}.astype('category')."
     texts = [str(level).strip() for level in levels]
     if (words := _stray_words(texts)) is not None:
         cause = f"numbers, but also {listing(map(repr, words), 5)}" if words else "numbers as text"

@@ -59,9 +59,7 @@ def downloaded_frame(name: str, entry: dict[str, Any]) -> pd.DataFrame:
     try:
         return _verified(path, entry)
     except (OSError, ValueError):
-        raise LabkitError(
-            f"{path} does not hold the published {name} data: it is altered or damaged. {remedy}"
-        ) from None
+        raise LabkitError(f"{path} is altered or damaged. {remedy}") from None
 
 
 def _fetch(url: str, entry: dict[str, Any], path: Path) -> pd.DataFrame:

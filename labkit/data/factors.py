@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, used_levels
+from labkit.data.levels import as_factor, sort_levels, used_levels
 from labkit.errors import LabkitError, listing, require_count, unknown
 
 
@@ -34,12 +34,8 @@ def order_levels(
     wanted = factor.categories.tolist() if levels is None else listed(levels)
     if len(set(wanted)) < len(wanted) or pd.isna(wanted).any():
         raise LabkitError(f"Name each level once, and no missing value, not: {listing(wanted)}.")
-    named = set(wanted)
-    if lost := [level for level in used_levels(factor) if level not in named]:
-        raise LabkitError(
-            f"The levels given leave out {listing(map(repr, lost))}, whose rows would become "
-            "missing. List every level, spelt as in the data."
-        )
+    if lost := sort_levels(list(set(used_levels(factor)) - set(wanted))):
+        raise LabkitError(f"The levels leave out {listing(map(repr, lost))}. List every level.")
     return _series(factor.set_categories(wanted, ordered=ordered), values)
 
 
@@ -121,12 +117,11 @@ def _position(level: Any, levels: list[Any]) -> int:
 
 def _recode(factor: pd.Categorical, names: list[Any], levels: list[Any]) -> pd.Categorical:
     """The factor whose old levels are now called ``names``, in the order of ``levels``."""
-    code_of = {level: code for code, level in enumerate(levels)}
-    codes = [code_of[name] for name in names]
+    codes = pd.Index(levels, dtype=object).get_indexer(names).tolist()
     if factor.ordered and codes != sorted(codes):
         raise LabkitError(
             "Only neighbouring levels of an ordered factor can be merged. To merge others, first "
             "drop the order with lk.order_levels(values, ordered=False)."
         )
-    lookup = np.array([*codes, -1], dtype=factor.codes.dtype)  # -1, a missing value, stays -1
-    return pd.Categorical.from_codes(lookup.take(factor.codes), levels, factor.ordered)
+    lookup = np.array([*codes, -1])  # -1, a missing value, stays -1
+    return pd.Categorical.from_codes(lookup[factor.codes], levels, factor.ordered)

@@ -21,14 +21,12 @@ def count_titles(top: list[Record], sep: str) -> int:
     """How many lines come before the first that is about as full as the table's rows."""
     filled = [sum(1 for cell in cells if cell.strip()) for _, cells in top]
     usual = np.quantile(filled[len(top) // 2 :], 0.5, method="higher")
-    for i in range(_count_comments(top), len(top)):
-        count = filled[i]
-        if sep == " ":  # here a title's words look like cells, so only an exact fit will do
-            over_row_numbers = [cells[0] for _, cells in top[i + 1 : i + 2]] == ["1"]
-            is_header = count == usual or (count == usual - 1 and over_row_numbers)
-        else:
-            is_header = count > usual / 2 or (count == 1 and not top[i][1][0] and usual == 2)
-        if is_header:
+    for i, count in list(enumerate(filled))[_count_comments(top) :]:
+        over_row_numbers = [cells[0] for _, cells in top[i + 1 : i + 2]] == ["1"]
+        # A header may leave its row labels unnamed.
+        lacks_one = count == usual - 1 and (over_row_numbers if sep == " " else not top[i][1][0])
+        # Between spaces a title's words look like cells, so only an exact fit will do.
+        if lacks_one or (count == usual if sep == " " else count > usual / 2):
             return i
     return 0
 
@@ -82,9 +80,8 @@ def require_real_header(columns: list[Column], line: int, below_title: bool) -> 
         doubtful = below_title or all(column.name in column.texts for column in named)
     if doubtful:
         raise LabkitError(
-            f"Line {line} may be data rather than column names: "
-            f"{listing(column.name for column in named)[:120]}. If it is the header, give "
-            f"header={line}; if there is none, header=False; and check sep= if cells are joined."
+            f"Line {line} may be data, not names: {listing(c.name for c in named)[:120]}. "
+            f"Give header={line} if it is the header, header=False if there is none, or check sep=."
         )
     if len(named) == 1 and re.search("[\t;|]", named[0].name):
         raise LabkitError("The lines have uneven numbers of cells. Give sep= to find out which.")
@@ -92,19 +89,17 @@ def require_real_header(columns: list[Column], line: int, below_title: bool) -> 
 
 def require_one_header(rows: list[Record], line: int) -> None:
     """Words above the numbers in the first row too are units, or the names below a wide title."""
-    words = []
+    words, blanks = [], {"", *MISSING_MARKS}
     for first, *below in zip(*(map(str.strip, cells) for _, cells in rows)):
-        values = [cell for cell in below if cell and cell.casefold() not in MISSING_MARKS]
+        values = [cell for cell in below if cell.casefold() not in blanks]
         if _is_number(first) or first in values:
             return  # a number, or a label that comes again, shows that the row is data
-        is_word = first and first.casefold() not in MISSING_MARKS
-        if is_word and len(values) > 1 and all(map(_is_number, values)):
+        if first.casefold() not in blanks and len(values) > 1 and all(map(_is_number, values)):
             words.append(first)
     if words:
         raise LabkitError(
-            f"Line {rows[0][0]} has {listing(map(repr, words), 4)} above numbers, like a second "
-            f"header. If it holds the columns' names, give header={rows[0][0]}; if it holds units, "
-            f"delete it; if it is data, give header={line}."
+            f"Line {rows[0][0]} has {listing(map(repr, words), 4)} above numbers. Delete it if it "
+            f"holds units; give header={rows[0][0]} if it holds names, or header={line} if data."
         )
 
 
@@ -131,11 +126,9 @@ def require_real_rows(data: pd.DataFrame, lines: np.ndarray) -> None:
 
 def _summarises(row: pd.Series, above: pd.DataFrame) -> bool:
     """Whether each of a row's numbers is the sum or the mean, perhaps rounded, of those above."""
-    if len(above) < 2 or row.empty:
-        return False
-    totals = above[row.index].agg(["sum", "mean"]).to_numpy()
+    totals = np.array([above[row.index].sum(), above[row.index].mean()])
     matches = [np.isclose(totals.round(digits), row, rtol=1e-9) for digits in range(10)]
-    return bool(np.any(matches, axis=(0, 1)).all())
+    return len(above) > 1 and len(row) > 0 and bool(np.any(matches, axis=(0, 1)).all())
 
 
 def _is_number(text: str) -> bool:

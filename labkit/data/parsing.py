@@ -54,23 +54,20 @@ def parse_table(
     shown = decimal or cells.decimal_shown(samples)
     body = from_line(text, rows[0][0])
     if _is_regular(body, sep, len(names)):
-        arrays = _parse(body, sep, samples, shown, missing)
+        arrays = _parse(body, sep, samples, None if shown == sep else shown, missing)
         lines = rows[0][0] + np.arange(len(arrays[0]))
     else:
         arrays, lines = _by_column(text_records(text, sep, rows[0][0]), len(names), header_line)
 
     # A column with no name is called by its position, unless it is empty too.
-    labels = [
-        name or (f"V{i}_" if f"V{i}" in names else f"V{i}") for i, name in enumerate(names, 1)
-    ]
+    suffix = "_" if any(re.fullmatch(r"V\d+", name) for name in names) else ""
+    labels = [name or f"V{i}{suffix}" for i, name in enumerate(names, 1)]
     values = dict(zip(labels, arrays))
     columns = [column(name, array) for name, array in values.items() if array.dtype.kind != "f"]
     shown = shown or cells.decimal_shown(columns)
     for found in columns:
         mark = decimal or cells.mark_of(found, shown, sep, lines)
         values[found.name] = cells.typed(found, mark, lines, notes)
-    if missing is None and (marked := [m for c in columns if (m := cells.missing_marks(c, lines))]):
-        notes.append(f"Read as missing: {listing(marked)}. missing= sets other marks.")
     data = pd.DataFrame({name: _narrowed(array) for name, array in values.items()})
     data = data[[label for label in labels if label in names or data[label].notna().any()]]
     layout.require_real_rows(data, lines)
@@ -88,8 +85,7 @@ def _by_column(records: Iterable[Record], width: int, header_line: int) -> tuple
             raise LabkitError(
                 f"Line {line} has {max(extent(row), min(len(row), width))} cell(s), but line "
                 f"{header_line} has {width}: it starts {listing(row, 4)[:80]!r}. Look there for a "
-                "note, a lost separator, or a separator inside a value. If the line is right, give "
-                "sep=, or header= the header's line number."
+                "note, or a lost or extra separator. If the line is right, give sep= or header=."
             )
         rows += row[:width]
         lines.append(line)
@@ -110,9 +106,7 @@ def _parse(
     body: str, sep: str, samples: list[cells.Column], decimal: str | None, missing: set[str] | None
 ) -> list[Any]:
     """Each column's text or, if it starts with decimals and holds nothing else, its numbers."""
-    decimals = [
-        i for i, sample in enumerate(samples) if list(sample.readings) == [decimal] != [sep]
-    ]
+    decimals = [i for i, column in enumerate(samples) if list(column.readings) == [decimal]]
     frame = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=sep,

@@ -27,9 +27,7 @@ class RStream:
     def __init__(self, seed: int | None) -> None:
         seed = secrets.randbelow(2**31) if seed is None else seed
         if isinstance(seed, bool) or not isinstance(seed, Integral) or abs(int(seed)) >= 2**31:
-            raise LabkitError(
-                f"seed must be None or a whole number within 2,147,483,647 of zero, not {seed!r}."
-            )
+            raise LabkitError(f"seed must be None, or a whole number under 2**31, not {seed!r}.")
         key = _POWERS[52:] * np.uint32(int(seed) % 2**32) + _SUMS[51:-1]
         self._generator: Any = np.random.MT19937(0)
         state = {"key": key.tolist(), "pos": 624}
@@ -37,8 +35,6 @@ class RStream:
 
     def integers(self, n: int, size: int) -> np.ndarray:
         """R's ``sample(n, size, replace = TRUE)``, counting from zero."""
-        if n < 1 <= size:
-            raise LabkitError("There are no rows to draw from.")
         drawn = np.empty(0, dtype=np.int64)
         while len(drawn) < size:
             candidates = self._candidates(int(n - 1).bit_length(), size - len(drawn))

@@ -64,30 +64,22 @@ def read_table(
     except LabkitError as error:
         raise LabkitError(f"{file.name}: {error}") from None
     except Exception as error:  # each library has its own errors for a damaged file
-        raise LabkitError(
-            f"{file.name} cannot be read ({error}). Open it and save it again as CSV in UTF-8."
-        ) from error
+        raise LabkitError(f"{file.name} cannot be read ({error}). Save it as UTF-8 CSV.") from error
     if not is_stata:
         data = parse_table(content, header, marks, sep, decimal, listed(text), notes)
         if is_sheet and (empty := data.columns[data.isna().all()].tolist()):
-            notes.append(
-                f"There are no values in {listing(empty)}. If there are formulas, open the file "
-                "in a spreadsheet program and save it, which stores their results."
-            )
+            notes.append(f"No values in {listing(empty)}. If there are formulas, save it in Excel.")
     if notes:
         warn("\n".join([f"{file.name}:", *notes]))
     return data
 
 
 def _checked_path(path: Any) -> Path:
-    if isinstance(path, str) and re.match(r"(https?|ftp)://", path, re.IGNORECASE):
-        raise LabkitError("read_table does not download. Save the file, and give its path.")
     if not isinstance(path, str | os.PathLike):
-        raise LabkitError(
-            f"Give read_table the path of a file, such as 'survey.csv', not {type(path).__name__}."
-        )
-    file = Path(os.path.expanduser(path))
-    if not os.path.isfile(file):  # unlike Path.is_file, it never raises
+        raise LabkitError(f"Give read_table the path of a file, not {type(path).__name__}.")
+    if re.match(r"(?i)(https?|ftp)://", str(path)):
+        raise LabkitError("read_table does not download. Save the file, and give its path.")
+    if not os.path.isfile(file := Path(os.path.expanduser(path))):  # Path.is_file can raise
         raise LabkitError(f"There is no file {str(file)[:200]!r}. Paths start from {Path.cwd()}.")
     if file.stat().st_size > MOST_MEGABYTES * 1e6:
         raise LabkitError(f"{file.name} is over the limit of {MOST_MEGABYTES} MB. Use pd.read_csv.")

@@ -44,11 +44,10 @@ def upsample(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.D
     """
     from imblearn.over_sampling import RandomOverSampler
 
-    sampler = RandomOverSampler(random_state=_state(seed))
-    rows = [np.arange(len(data))]
-    for members, extra in _short_classes(data, response):
-        rows.append(_grow(sampler, members[:, None], extra)[:, 0])
-    return data.take(np.concatenate(rows)).reset_index(drop=True)
+    sampler, parts = RandomOverSampler(random_state=_state(seed)), [data]
+    for rows, extra in _short_classes(data, response):
+        parts.append(rows.take(_grow(sampler, np.arange(len(rows))[:, None], extra)[:, 0]))
+    return pd.concat(parts, ignore_index=True)
 
 
 def smote(
@@ -57,10 +56,9 @@ def smote(
     """Balance the classes of the column ``response`` with new rows that lie between old ones.
 
     A new row is at a random point between a row and one of its nearest ``neighbors`` in the same
-    class, by distance on standardised columns. It takes its factors from the nearer of the two.
-    A column of up to 12 distinct whole numbers counts as a factor. Other integer columns are
-    rounded, and a number that either row lacks is missing. The data's own rows come first, then
-    the new ones, under a new index.
+    class, by distance on standardised columns. It takes its factors and its missing values from
+    the nearest real row. A column of up to 12 distinct whole numbers counts as a factor, and other
+    integer columns are rounded. The data's own rows come first, under a new index.
 
     >>> import labkit as lk
     >>> lk.smote(lk.load("default"), "default")["default"].value_counts().to_dict()
@@ -69,16 +67,23 @@ def smote(
     from imblearn.over_sampling import SMOTE
 
     require_count("neighbors", neighbors)
-    sampler = SMOTE(k_neighbors=neighbors, random_state=_state(seed))
-    parts = []
-    for members, extra in _short_classes(data, response):
-        if not neighbors < len(members) <= MOST_SMOTE_ROWS:
+    sampler, parts = SMOTE(k_neighbors=neighbors, random_state=_state(seed)), [data]
+    for rows, extra in _short_classes(data, response):
+        if not neighbors < len(rows) <= MOST_SMOTE_ROWS:
             raise LabkitError(
-                f"A class of {response!r} has {len(members):,} rows. SMOTE needs more than "
+                f"A class of {response!r} has {len(rows):,} rows. SMOTE needs more than "
                 f"neighbors={neighbors} and at most {MOST_SMOTE_ROWS:,}. Try lk.upsample."
             )
-        parts.append(_interpolated(sampler, data.take(members), _measures(data, response), extra))
-    return pd.concat([data, *parts], ignore_index=True)
+        scores = _standard_scores(data, rows, response)
+        factors = rows.drop(columns=scores.columns).astype("category")
+        if many := [name for name in factors if factors[name].nunique() > MOST_LEVELS]:
+            raise LabkitError(f"{many[0]!r} has too many levels. If it is an identifier, drop it.")
+        # At this height, a different level counts as much as one standard deviation.
+        points = np.hstack([scores, pd.get_dummies(factors, dummy_na=True, dtype=float) * 0.5**0.5])
+        new = _grow(sampler, points, extra)
+        nearest = sampler.nn_k_.kneighbors(new, 1, return_distance=False)[:, 0]
+        parts.append(_altered_copies(rows, nearest, scores.columns, new))
+    return pd.concat(parts, ignore_index=True)
 
 
 def rose(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataFrame:
@@ -95,26 +100,13 @@ def rose(data: pd.DataFrame, response: Any, *, seed: int | None = 1) -> pd.DataF
     """
     from imblearn.over_sampling import RandomOverSampler
 
-    sampler = RandomOverSampler(shrinkage=1.0, random_state=_state(seed))
-    short, names, parts = _short_classes(data, response), _measures(data, response), []
-    if not names:
-        return upsample(data, response, seed=seed)
-    for members, extra in short:
-        rows = data.take(members)
-        scores, means, spreads = _standardised(rows[names])
-        noisy = _grow(sampler, np.nan_to_num(scores), extra) * spreads + means
-        new = rows.take(sampler.sample_indices_[-extra:]).reset_index(drop=True)
-        for name, values in zip(names, noisy.T):
-            new[name] = _in_dtype(np.where(new[name].isna(), np.nan, values), data[name].dtype)
-        parts.append(new)
-    return pd.concat([data, *parts], ignore_index=True)
-
-
-def _measures(data: pd.DataFrame, response: Any) -> list[Any]:
-    """The columns in which a new row may have a new number: not factors, and not codes."""
-    numbers = {name: data[name].dropna() for name in data if is_numeric(data[name])}
-    coded = [n for n, x in numbers.items() if x.nunique() <= MOST_CODES and x.eq(x.round()).all()]
-    return [name for name in numbers if name not in [response, *coded]]
+    sampler, parts = RandomOverSampler(shrinkage=1.0, random_state=_state(seed)), [data]
+    for rows, extra in _short_classes(data, response):
+        if (scores := _standard_scores(data, rows, response)).empty:
+            return upsample(data, response, seed=seed)
+        new = _grow(sampler, scores.to_numpy(), extra)
+        parts.append(_altered_copies(rows, sampler.sample_indices_[-extra:], scores.columns, new))
+    return pd.concat(parts, ignore_index=True)
 
 
 def _state(seed: int | None) -> Any:
@@ -134,12 +126,12 @@ def _classes(data: pd.DataFrame, response: Any) -> np.ndarray:
     return codes
 
 
-def _short_classes(data: pd.DataFrame, response: Any) -> list[tuple[np.ndarray, int]]:
+def _short_classes(data: pd.DataFrame, response: Any) -> list[tuple[pd.DataFrame, int]]:
     """The rows of each class that is smaller than the largest, and how many it lacks."""
     classes = _classes(data, response)
     counts = np.bincount(classes + 1)[1:]
     lacking = enumerate((counts.max() - counts).tolist())
-    return [(np.flatnonzero(classes == code), extra) for code, extra in lacking if extra]
+    return [(data[classes == code], extra) for code, extra in lacking if extra]
 
 
 def _grow(sampler: Any, x: np.ndarray, extra: int) -> np.ndarray:
@@ -148,42 +140,24 @@ def _grow(sampler: Any, x: np.ndarray, extra: int) -> np.ndarray:
     return sampler.fit_resample(np.vstack([x, x[:1]]), np.arange(len(x) + 1) // len(x))[0][-extra:]
 
 
-def _standardised(numbers: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The columns' standard scores, with the means and spreads that undo them."""
-    x = numbers.astype(float)
+def _standard_scores(data: pd.DataFrame, rows: pd.DataFrame, response: Any) -> pd.DataFrame:
+    """One class's measurements, with 0 for a missing one. Factors and codes are left out."""
+    numbers = {name: data[name].dropna() for name in data if is_numeric(data[name])}
+    coded = [n for n, x in numbers.items() if x.nunique() <= MOST_CODES and x.eq(x.round()).all()]
+    x = rows[[name for name in numbers if name not in [response, *coded]]].astype(float)
     if infinite := x.columns[np.isinf(x).any()].tolist():
         raise LabkitError(f"{infinite[0]!r} has an infinite value. Correct it, or drop the row.")
-    means, spreads = x.mean().to_numpy(), x.std(ddof=0).to_numpy()
-    return (x.to_numpy() - means) / np.where(spreads > 0, spreads, 1), means, spreads
+    return ((x - x.mean()) / x.std(ddof=0)).fillna(0)
 
 
-def _interpolated(sampler: Any, rows: pd.DataFrame, names: list[Any], extra: int) -> pd.DataFrame:
-    """``extra`` SMOTE rows for one class. Factors and missing values travel as 0/1 columns."""
-    scores, means, spreads = _standardised(rows[names])
-    gappy = np.isnan(scores).any(axis=0)
-    blocks = [np.nan_to_num(scores), np.isnan(scores)[:, gappy]]
-    factors = {}
-    for name in rows.columns.drop(names):
-        codes, factors[name] = pd.factorize(rows[name], use_na_sentinel=False)
-        if len(factors[name]) > MOST_LEVELS:
-            raise LabkitError(
-                f"Column {name!r} has over {MOST_LEVELS} levels, too many for SMOTE. If it is an "
-                f"identifier, leave it out: data.drop(columns={name!r})."
-            )
-        # At this height, a different level counts as much as one standard deviation.
-        blocks.append(np.eye(len(factors[name]))[codes] * 0.5**0.5)
-    edges = np.cumsum([block.shape[1] for block in blocks])
-    numbers, gaps, *dummies = np.hsplit(_grow(sampler, np.hstack(blocks), extra), edges)
-    numbers = numbers * spreads + means
-    numbers[:, gappy] = np.where(gaps > 0, np.nan, numbers[:, gappy])
-    new = {name: _in_dtype(values, rows[name].dtype) for name, values in zip(names, numbers.T)}
-    for (name, levels), block in zip(factors.items(), dummies):
-        new[name] = pd.Series(levels.take(block.argmax(axis=1)), dtype=rows[name].dtype)
-    return pd.DataFrame({name: new[name] for name in rows}, copy=False)
-
-
-def _in_dtype(values: np.ndarray, dtype: Any) -> pd.Series:
-    if dtype.kind in "iu":
-        limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
-        values = values.round().clip(limits.min, limits.max)
-    return pd.Series(values).astype(dtype)
+def _altered_copies(rows: pd.DataFrame, copied: Any, names: Any, scores: Any) -> pd.DataFrame:
+    """Copies of some rows, whose measurements ``names`` have these new standard scores."""
+    new = rows.take(copied).reset_index(drop=True)
+    for name, score in zip(names, scores.T):
+        old, dtype = rows[name].astype(float), rows[name].dtype
+        values = pd.Series(old.mean() + score * old.std(ddof=0)).where(new[name].notna())
+        if dtype.kind in "iu":
+            limits = np.iinfo(getattr(dtype, "numpy_dtype", dtype))
+            values = values.round().clip(limits.min, limits.max)
+        new[name] = values.astype(dtype)
+    return new

@@ -7,14 +7,7 @@ import pandas as pd
 
 from labkit.data.levels import is_numeric
 from labkit.data.random import RStream
-from labkit.errors import (
-    LabkitError,
-    listing,
-    require_columns,
-    require_count,
-    require_fraction,
-    warn,
-)
+from labkit.errors import LabkitError, require_columns, require_count, require_fraction, warn
 
 
 def split(
@@ -42,10 +35,7 @@ def split(
         shuffled = pd.Series(order).groupby(_strata(data, len(data), stratify)[order])
         test_rows = order[shuffled.cumcount() < (test * shuffled.transform("size")).round()]
     if not 0 < len(test_rows) < len(data):
-        raise LabkitError(
-            f"With {len(data)} rows, test={test} leaves one of the two sets empty. "
-            "Choose a share nearer 0.5, or use more rows."
-        )
+        raise LabkitError(f"With {len(data)} rows, test={test} leaves a set empty. Try nearer 0.5.")
     sets = data.take(np.delete(np.arange(len(data)), test_rows)), data.take(test_rows)
     _warn_of_unseen_levels(*sets)
     return sets
@@ -119,7 +109,7 @@ def _warn_of_unseen_levels(train: pd.DataFrame, test: pd.DataFrame) -> None:
         if not is_factor or len(seen := set(column.unique())) > max(len(train) / 2, 10):
             continue
         if unseen := [level for level in tested.dropna().unique() if level not in seen]:
-            found.append(f"{name} = {listing(unseen, 5)}")
+            found.append(f"{name} = {', '.join(map(str, unseen[:5]))}")
     if found:
         warn(
             f"Only the test set has {'; '.join(found)}. A model that uses such a column cannot "

@@ -103,10 +103,7 @@ def crosstab(
     require_count("small", small)
     require_choice("proportions", proportions, (None, "rows", "columns", "all"))
     if (cells := data[rows].nunique() * data[columns].nunique()) > MOST_CELLS:
-        raise LabkitError(
-            f"{rows} by {columns} has {cells:,} cells, and the limit is {MOST_CELLS:,}. Cut "
-            "numbers into groups with pd.cut, or use lk.lump_levels."
-        )
+        raise LabkitError(f"{cells:,} cells are over the limit of {MOST_CELLS:,}. Merge levels.")
     cases = pd.Series(row_weights(data, weights))
     groups = cases.groupby([as_factor(data[rows]), as_factor(data[columns])], observed=True)
     counts = groups.sum().unstack(fill_value=0).sort_index(axis=1)

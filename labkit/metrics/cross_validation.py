@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from labkit.data import splitting
-from labkit.data.bootstrapping import ignores_argument
+from labkit.data.bootstrapping import require_argument_used
 from labkit.data.summaries import row_weights
 from labkit.display import Report, Reported, progress
 from labkit.errors import LabkitError, require_columns
@@ -102,9 +102,5 @@ def as_procedure(model: Any) -> Procedure:
             f"Pass a fit or a procedure, not {type(model).__name__}. A search has to run again in "
             "each fold, so write it as a function: lambda train: lk.step(lk.lm('y ~ .', train))."
         )
-    if ignores_argument(model):
-        raise LabkitError(
-            "The procedure never uses its argument, so it would learn from the held-out rows. "
-            "Fit to the rows that it is given: lambda train: lk.lm('y ~ x', train)."
-        )
+    require_argument_used(model)
     return model

@@ -91,9 +91,8 @@ def calibration(
     >>> lk.plots.calibration([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.9], bins=2).get_title()
     'Calibration (event: 1)'
     """
-    if probability is None:
-        tables = {"Model": truth}
-    else:
+    tables = {"Model": truth}
+    if probability is not None:
         tables = _by_model(curves.calibration, truth, probability, **options)
     ax = axes(ax, 5, 4.8)
     for (name, table), colour, marker in zip(tables.items(), cycle(PALETTE), cycle(MARKERS)):

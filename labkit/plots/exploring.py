@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from labkit.data.factors import listed
 from labkit.data.levels import as_factor, is_numeric
@@ -36,25 +34,17 @@ def missing(data: pd.DataFrame, ax: Axes | None = None) -> Axes:
     starts = np.linspace(0, n, min(n, 400), endpoint=False).astype(int)
     counts = np.array([np.add.reduceat(column, starts, dtype=int) for column in absent])
     shares = np.ma.masked_equal(counts, 0) / np.diff(starts, append=n)
-    shades = LinearSegmentedColormap.from_list("missing", ["#F6CDAE", ORANGE])
-    ax = axes(ax, 8.5, 1.8 + 0.25 * columns)
-    image = ax.imshow(
-        shares,
-        cmap=shades.with_extremes(bad="#F2F2F2"),
-        vmin=0,
-        vmax=1,
-        aspect="auto",
-        interpolation="nearest",
-        extent=(0, n, columns - 0.5, -0.5),
-    )
+    shades = sns.blend_palette(["#F6CDAE", ORANGE], as_cmap=True).with_extremes(bad="#F2F2F2")
+    ax, extent = axes(ax, 8.5, 1.8 + 0.25 * columns), (0, n, columns - 0.5, -0.5)
+    image = ax.imshow(shares, shades, vmin=0, vmax=1, extent=extent, interpolation="nearest")
     if len(starts) < n:
         ax.figure.colorbar(image, ax=ax, format="{x:.0%}", label="Share missing in a block of rows")
     ax.hlines(np.arange(columns - 1) + 0.5, 0, n, "white")
     labels = [f"{literal(name)} ({count:,})" for name, count in zip(data, counts.sum(axis=1))]
     ax.set_yticks(range(columns), labels)
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.locator_params("x", nbins=6, integer=True)
     ax.xaxis.set_major_formatter("{x:,.0f}")
-    ax.set(xlabel="Row", ylabel="Column (number missing)")
+    ax.set(xlabel="Row", ylabel="Column (number missing)", aspect="auto")
     ax.set_title(f"Missing values: {absent.any(axis=0).sum():,} of {n:,} rows are incomplete")
     return ax
 
@@ -81,12 +71,9 @@ def pairs(
         count = len(groups.categories)
         look |= {"hue": literal(hue), "palette": (PALETTE * 2)[:count]}
         look["markers"] = list(MARKERS * 3)[:count]
-    points = {"s": 14, "linewidth": 0, "alpha": 0.6, "color": BLUE}
-    bars = {"bins": 20, "element": "step", "color": BLUE}
-    shown = shown.iloc[sample_rows(len(shown))]
-    grid = sns.pairplot(
-        shown, corner=True, diag_kind="hist", plot_kws=points, diag_kws=bars, **look
-    )
+    look["plot_kws"] = {"s": 14, "linewidth": 0, "alpha": 0.6, "color": BLUE}
+    look["diag_kws"] = {"bins": 20, "element": "step", "color": BLUE}
+    grid = sns.pairplot(shown.iloc[sample_rows(len(shown))], corner=True, diag_kind="hist", **look)
     grid.figure.text(0.98, 0.98, sample_note(len(data)), ha="right", va="top")
     return shown_once(grid.figure)
 

@@ -13,7 +13,7 @@ from labkit.errors import LabkitError
 from labkit.inference.tables import tidy
 from labkit.metrics.comparison import named
 from labkit.metrics.held_out import final_model
-from labkit.plots.style import GREY, MARKERS, PALETTE, axes, literal
+from labkit.plots.style import GREY, MARKERS, PALETTE, axes, literal, side_legend
 
 
 def coefficients(
@@ -39,11 +39,9 @@ def coefficients(
     fits = {name: final_model(model) for name, model in given.items()}
     options |= {"conf_int": True, "standardize": standardize, "exponentiate": exponentiate}
     tables = {name: tidy(model, **options) for name, model in fits.items()}
-    terms = pd.Index([term for table in tables.values() for term in table.index]).unique()
-    if not intercept:  # an ordinal model's intercepts are its cut points, such as low|high
-        columns = [name for model in fits.values() for name in model.problem.design.names]
-        cuts = terms.str.contains("|", regex=False) & ~terms.isin(columns)
-        terms = terms[~(cuts | terms.str.endswith("(Intercept)"))]
+    # Term 0 is the intercept, or an ordinal model's cut points.
+    hidden = [] if intercept else [n for m in fits.values() for n in m.coef.index[m.terms == 0]]
+    terms = pd.concat(tables.values()).index.unique().difference(hidden, sort=False)
     if not 0 < len(terms) <= 200:
         raise LabkitError(f"This plot draws 1 to 200 slopes, not {len(terms):,}. See lk.tidy(fit).")
     ax = axes(ax, 6.8, 1.4 + len(terms) * (0.17 + 0.11 * len(fits)))
@@ -69,7 +67,7 @@ def coefficients(
     events = dict.fromkeys(literal(m.event) for m in fits.values() if m.event is not None)
     ax.set_title(f"Event: {', '.join(events)}" if events else "")
     if isinstance(fit, Mapping):
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        side_legend(ax)
     return ax
 
 

@@ -1,8 +1,8 @@
 """Pictures of the interactions that a search chose."""
 
 import numpy as np
+import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.patches import Rectangle
 
 from labkit.errors import LabkitError
@@ -43,19 +43,15 @@ def interaction_map(result: HierFit | CrossValidation, ax: Axes | None = None) -
         ax.text(0.5, 0.5, "Every coefficient is zero", ha="center", transform=ax.transAxes)
         ax.set_axis_off()
         return ax
-    reach = np.abs(values).max()
-    shades = LinearSegmentedColormap.from_list("signs", [ORANGE, "#E8E8E8", BLUE])
-    image = ax.imshow(np.ma.masked_equal(values, 0), cmap=shades, vmin=-reach, vmax=reach)
-    ax.figure.colorbar(image, ax=ax, label="Standardised coefficient", shrink=0.8)
+    cells = grid.iloc[shown, shown].where(values != 0).rename(index=literal, columns=literal)
+    reach, shades = np.abs(values).max(), sns.blend_palette([ORANGE, "0.9", BLUE], as_cmap=True)
+    look = {"annot": k <= MOST_NUMBERED, "fmt": ".3g", "annot_kws": {"size": 7 if k > 6 else 9}}
+    look |= {"square": True, "xticklabels": True, "yticklabels": True}
+    look["cbar_kws"] = {"label": "Standardised coefficient", "shrink": 0.8}
+    sns.heatmap(cells, vmin=-reach, vmax=reach, cmap=shades, ax=ax, **look)
+    ax.tick_params(axis="y", rotation=0)
     for j in range(k):
-        ax.add_patch(Rectangle((j - 0.5, j - 0.5), 1, 1, fill=False, color=GREY, linewidth=0.8))
-    for j, i in np.argwhere(values) if k <= MOST_NUMBERED else []:
-        ink = "white" if abs(values[j, i]) > 0.7 * reach else "black"
-        text = f"{values[j, i]:.{2 if abs(values[j, i]) < 10 else 3}g}"
-        ax.text(i, j, text, ha="center", va="center", fontsize=7 if k > 6 else 9, color=ink)
-    names = [literal(name) for name in grid.index[shown]]
-    ax.set_xticks(range(k), names, rotation=90)
-    ax.set_yticks(range(k), names)
+        ax.add_patch(Rectangle((j, j), 1, 1, fill=False, color=GREY, linewidth=0.8, clip_on=False))
     ax.set(xlabel="Main effects on the diagonal, products below it", ylabel="Predictor")
     return ax
 

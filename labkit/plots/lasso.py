@@ -1,5 +1,7 @@
 """Pictures of a penalised path, and of its cross-validation."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -37,8 +39,7 @@ def lasso_path(
     ax = axes(ax, 7, 4.6)
     x = np.log(path.lambdas)
     ax.axhline(0, color=GREY, linewidth=0.6)
-    if len(coef) > labels:
-        ax.plot(x, coef.iloc[labels:].to_numpy().T, color=GREY, linewidth=0.6, alpha=0.5)
+    ax.plot(x, coef.iloc[labels:].to_numpy().T, color=GREY, linewidth=0.6, alpha=0.5)
     lines = [
         ax.plot(x, curve, color=PALETTE[k % len(PALETTE)], linewidth=1.4, label=literal(name))[0]
         for k, (name, curve) in enumerate(named.iterrows())
@@ -48,21 +49,10 @@ def lasso_path(
     ends = named.iloc[:, -1].to_numpy()
     heights = _spread((ends - low) / (high - low), gap=min(0.045, 0.95 / max(len(ends), 1)))
     for line, end, height in zip(lines, ends, heights):
-        ax.annotate(
-            str(line.get_label()),
-            (x[-1], end),
-            (x[-1] - 0.05 * np.ptp(x), height),
-            textcoords=ax.get_xaxis_transform(),
-            arrowprops={
-                "arrowstyle": "-",
-                "color": line.get_color(),
-                "lw": 0.5,
-                "relpos": (1, 0.5),
-            },
-            ha="right",
-            va="center",
-            fontsize=min(8, 220 / len(ends)),
-        )
+        arrow = {"arrowstyle": "-", "color": line.get_color(), "lw": 0.5, "relpos": (1, 0.5)}
+        look: dict[str, Any] = {"ha": "right", "va": "center", "size": min(8, 220 / len(ends))}
+        look |= {"arrowprops": arrow, "textcoords": ax.get_xaxis_transform()}
+        ax.annotate(str(line.get_label()), (x[-1], end), (x[-1] - 0.05 * np.ptp(x), height), **look)
     letters = max(map(len, named.index), default=0)
     ax.set_xlim(left=x[-1] - (0.07 + 0.019 * letters) * np.ptp(x))
     ax.set_ylabel("Standardised coefficient" if standardised else "Coefficient")

@@ -17,9 +17,10 @@ from labkit.inference.averages import Averager
 from labkit.models.fit import Fit, require_fit
 from labkit.models.glm import GlmFit
 from labkit.plots.points import sample_note, sample_rows, scatter
-from labkit.plots.style import GREY, LINE_STYLES, MARKERS, PALETTE, axes, literal
+from labkit.plots.style import GREY, LINE_STYLES, MARKERS, PALETTE, axes, literal, side_legend
 
-RESULTS = ["estimate", "std_error", "conf_low", "conf_high"]
+INTERVAL = ["estimate", "conf_low", "conf_high"]
+BOUNDED_LINKS = ("logit", "probit", "cloglog", "log")
 MOST_LINES = 12
 
 
@@ -34,8 +35,8 @@ def margins(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None
     >>> lk.plots.margins(lk.margins(fit, at={"wt": [2, 3, 4], "hp": [100, 200]})).get_xlabel()
     'wt'
     """
-    require_columns(table, ["estimate", "conf_low", "conf_high"])
-    variables = [name for name in table.columns if name not in RESULTS]
+    require_columns(table, INTERVAL)
+    variables = [name for name in table.columns if name not in [*INTERVAL, "std_error"]]
     if not variables or "p_value" in variables:
         raise LabkitError("Pass the result of lk.margins(fit, at={'x': [...]}).")
     x = variables[0] if x is None else x
@@ -66,9 +67,7 @@ def margins(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None
         if len("".join(map(str, levels))) > 50:
             ax.tick_params(axis="x", rotation=90)
     if by:
-        ax.legend(
-            title=literal(listing(by)), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-        )
+        side_legend(ax, literal(listing(by)))
     ax.set(xlabel=literal(x), ylabel=literal(table.attrs.get("label", "Prediction")))
     return ax
 
@@ -122,9 +121,7 @@ def line(fit: Fit, x: str | None = None, ax: Axes | None = None, *, others: str 
     require_fit(fit)
     names = fit.problem.design.inputs
     if x is None and len(names) != 1:
-        raise LabkitError(
-            f"Name the predictor to draw, with x=: {listing(names) or 'it has none'}."
-        )
+        raise LabkitError(f"Name the predictor to draw with x=: {listing(names) or 'none'}.")
     x = names[0] if x is None else x
     ax = _draw(fit, x, {}, others, ax)
     if not fit.has_classes:
@@ -168,21 +165,17 @@ def _draw(fit: Fit, x: str, at: dict[str, Any], others: str, ax: Axes | None) ->
     family, response = fit.problem.family, fit.problem.design.formula.response
     single = others == "means" or len(at) == len(fit.problem.design.inputs)
     # Bands mapped back from the link scale stay in range. An average has no link scale.
-    on_link = (
-        single and not fit.has_classes and family.link in ("logit", "probit", "cloglog", "log")
-    )
+    on_link = single and isinstance(fit, GlmFit) and family.link in BOUNDED_LINKS
     table = effects.margins(fit, at, others=others, scale="link" if on_link else "response")
     if on_link:
-        for name in ("estimate", "conf_low", "conf_high"):
-            table[name] = family.mean(table[name].to_numpy())
+        table[INTERVAL] = family.mean(table[INTERVAL].to_numpy())
+        label = response if fit.event is None else f"Probability that {response} is {fit.event}"
+        table.attrs["label"] = label
     if fit.separated:
         table[["conf_low", "conf_high"]] = np.nan
     if levels:
         table[x] = table[x].map(number)
     ax = margins(table, ax)
-    if on_link:
-        label = f"Probability that {response} is {fit.event}"
-        ax.set_ylabel(literal(response if fit.event is None else label))
     if len(fit.problem.design.inputs) > len(at):
         held = "at their means" if others == "means" else "as observed, averaged"
         ax.set_title(f"Other predictors {held}", size="medium")

@@ -1,6 +1,5 @@
 """Pictures of a model's residuals: the four diagnostic panels, and added-variable plots."""
 
-import math
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -47,10 +46,9 @@ def diagnostics(fit: Fit, *, label: int = 3) -> Figure:
     fitted, resid, std_resid, hat, cooksd = rows.to_numpy().T
     n, size = len(rows), np.abs(std_resid)
     edge = 3 / 8 if n <= 10 else 1 / 2  # R's plotting positions
-    normal = np.empty(n)
-    normal[std_resid.argsort()] = special.ndtri((np.arange(1, n + 1) - edge) / (n + 1 - 2 * edge))
+    normal = special.ndtri((std_resid.argsort().argsort() + 1 - edge) / (n + 1 - 2 * edge))
     sample = sample_rows(n)
-    extreme = np.unique([_largest(values, 50) for values in (size, hat, cooksd, np.abs(resid))])
+    shown = np.union1d(sample, [_largest(values, 50) for values in (size, hat, cooksd, abs(resid))])
 
     linear = fit.problem.family.is_linear
     is_binary = fit.event is not None and (fit.problem.weights == 1).all()
@@ -69,9 +67,7 @@ def diagnostics(fit: Fit, *, label: int = 3) -> Figure:
             _binned_residuals(axes(ax), fit)
             continue
         axes(ax).set(title=title, xlabel=xlabel, ylabel=ylabel)
-        scatter(ax, x[sample], y[sample], BLUE)
-        if len(sample) < n:
-            scatter(ax, x[extreme], y[extreme], BLUE)
+        scatter(ax, x[shown], y[shown], BLUE)
         ax.locator_params(nbins=6)
         if x is fitted:
             _trend(ax, x[sample], y[sample], robust=linear)
@@ -117,7 +113,7 @@ def added_variable(fit: Fit, terms: Any = None) -> Figure:
     if not 0 < len(names) <= 30:
         raise LabkitError(f"This draws 1 to 30 slopes, not {len(names)}. Choose some with terms=.")
     across = 2 if len(names) == 4 else min(len(names), 3)
-    down, sample = math.ceil(len(names) / across), sample_rows(len(design.rows))
+    down, sample = int(np.ceil(len(names) / across)), sample_rows(len(design.rows))
     figure = plt.figure(figsize=(0.6 + 3.3 * across, 3.1 * down), layout="constrained")
     for position, name in enumerate(names, 1):
         ax, (x, y) = axes(figure.add_subplot(down, across, position)), pairs[name]

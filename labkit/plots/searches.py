@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from labkit.errors import LabkitError
 from labkit.plots.style import BLUE, GREY, ORANGE, axes, literal, shown_once
@@ -87,5 +87,5 @@ def subsets(result: Subsets, ax: Axes | None = None, *, criterion: str = "bic") 
 def _against_size(table: pd.DataFrame, column: str, ax: Axes) -> None:
     axes(ax).plot(table["size"], table[column], ".", color=GREY, alpha=0.4)
     ax.plot(table.groupby("size")[column].min(), "o-", color=BLUE, markersize=4)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.locator_params("x", integer=True)
     ax.set(xlabel="Number of terms", ylabel="Deviance" if column == "deviance" else column.upper())

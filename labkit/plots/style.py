@@ -44,6 +44,10 @@ def _display_figure(figure: Figure) -> None:
         plt.close(figure)
 
 
+def side_legend(ax: Axes, title: str | None = None) -> None:
+    ax.legend(title=title, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
 def literal(text: object) -> str:
     """A user's name or level as a label: matplotlib would read dollar signs as mathematics."""
     return str(text).replace("$", r"\$")

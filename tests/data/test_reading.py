@@ -142,7 +142,7 @@ def test_a_worksheet_with_a_merged_title_formulas_and_a_footnote(tmp_path):
         book.active.append(row)
     book.active.merge_cells("A1:C1")
     book.save(tmp_path / "b.xlsx")
-    with pytest.warns(lk.LabkitWarning, match="no values in y. If there are formulas"):
+    with pytest.warns(lk.LabkitWarning, match="No values in y. If there are formulas"):
         assert lk.read_table(tmp_path / "b.xlsx")["x (mm)"].tolist() == [1.125, 2.125]
     book.active["A6"] = "Measured at dawn"
     book.save(tmp_path / "b.xlsx")

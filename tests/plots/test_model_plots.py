@@ -22,6 +22,10 @@ def test_coefficients_draws_tidys_intervals():
     assert [labels[round(y)] for y in ends[:, 0, 1]] == ["wt", "hp"]
 
 
+def test_standardised_coefficients_have_no_intercept_to_draw():
+    assert len(lk.plots.coefficients(LINE, standardize=True, intercept=True).get_yticks()) == 2
+
+
 def test_odds_ratios_are_on_a_log_axis():
     ax = lk.plots.coefficients(LOGIT, exponentiate=True)
     assert (ax.get_xscale(), ax.get_title()) == ("log", "Event: 1")
@@ -60,7 +64,7 @@ def test_an_outlier_survives_the_sampling_of_a_long_table():
     data.loc[123, "y"] = 50
     ax = lk.plots.diagnostics(lk.lm("y ~ x", data)).axes[0]
     assert len(ax.lines[0].get_xdata()) < len(data)
-    assert ax.lines[1].get_ydata().max() > 49
+    assert ax.lines[0].get_ydata().max() > 49
 
 
 def test_the_logistic_band_is_predicts():
@@ -149,3 +153,11 @@ def test_a_binary_response_gets_binned_residuals():
     low = wells["arsenic"] <= wells["arsenic"].quantile(1 / 40)
     by_hand = ((wells["switch"] == "yes") - fit.fitted)[low].mean()
     assert lk.plots.diagnostics(fit).axes[1].lines[1].get_ydata()[0] == pytest.approx(by_hand)
+
+
+@pytest.mark.parametrize("fitter", [lk.ordinal, lk.multinomial])
+def test_intercepts_and_cut_points_are_drawn_only_on_request(fitter):
+    fit = fitter("poverty ~ age", lk.load("wvs"))
+    slopes = [label.get_text() for label in lk.plots.coefficients(fit).get_yticklabels()]
+    assert slopes and all(name.endswith("age") for name in slopes)
+    assert len(lk.plots.coefficients(fit, intercept=True).get_yticks()) == len(fit.coef)

@@ -243,10 +243,10 @@ def test_the_map_draws_the_chosen_coefficients():
     ax = lk.plots.interaction_map(cv)
     names = [label.get_text() for label in ax.get_yticklabels()]
     assert names == ["sex", "bmi", "map", "hdl", "ltg", "glu"]
-    cells = ax.images[0].get_array()
+    cells = ax.collections[0].get_array()
     assert cells.count() == 8
     assert cells[2, 1] == cv.coef["bmi:map"]
-    assert not lk.plots.interaction_map(cv.path.at(1e6)).images
+    assert not lk.plots.interaction_map(cv.path.at(1e6)).collections
     assert lk.plots.cv(cv).get_ylabel() == "Mean squared error"
     with pytest.raises(lk.LabkitError, match=r"\.at\(penalty\)"):
         lk.plots.interaction_map(cv.path)
