@@ -13,9 +13,9 @@ import pandas as pd
 import labkit as lk
 from benchmarks.harness import Case
 from labkit.course.answers import plain
-from labkit.course.checking import FORMAT, load_checks, pack
+from labkit.course.checking import FORMAT, load_checks
 from labkit.course.files import masters
-from labkit.course.matching import Key
+from labkit.course.keys import Key, pack
 from labkit.paths import NOTEBOOKS
 
 
@@ -36,7 +36,7 @@ def cases():
         "300 values": pd.Series(rng.normal(size=300)),
         "10,000 x 5 table": pd.DataFrame(rng.normal(size=(10_000, 5)), columns=list("abcde")),
     }.items():
-        load_checks(FORMAT, pack({"x": asdict(Key(plain(answer)))}))
+        load_checks(FORMAT, pack({"x": {"key": asdict(Key(plain(answer)))}}))
         yield Case("check", size, partial(lk.check, "x", answer))
         yield Case("exercise", size, partial(eval, "lk.exercise('x')", {"lk": lk, "x": answer}))
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 from string import ascii_lowercase
 from typing import Any
 
-from labkit.course.matching import DIGITS, TOLERANCE
+from labkit.course.keys import DIGITS, TOLERANCE
 from labkit.errors import LabkitError, require_choice, require_count
 
 SCORES = ("auc", "accuracy", "log_loss", "brier", "rmse", "mae")

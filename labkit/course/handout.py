@@ -3,25 +3,23 @@
 import re
 from dataclasses import asdict
 from string import ascii_lowercase
+from typing import Any
 
 from nbformat import NotebookNode
 
-from labkit.course.answers import kind
-from labkit.course.checking import FORMAT, pack, unpack
-from labkit.course.exercises import Exercise
+from labkit.course.checking import FORMAT
+from labkit.course.containers import kind
+from labkit.course.declaring import Exercise
+from labkit.course.keys import DIGITS, Key, pack, unpack
 from labkit.course.master import Cell, Lab
-from labkit.course.matching import Key
 from labkit.course.notebooks import derived_metadata, new_cell, new_notebook
 from labkit.errors import LabkitError
 
-REPLAY_NOTICE = (
-    "Answer with code: grading replays it on changed data, so a number typed in, even one copied "
-    "from a printed table, earns nothing. Rounding is fine."
-)
-
-
-PLACEHOLDER = "*Double-click here and replace this line with your answer.*"
-PLACEHOLDERS = (PLACEHOLDER,)  # any that a student notebook may hold
+# Elsewhere lk.check says this, and only to a student who needs it.
+HIDDEN_REPLAY = "Compute it from the data: a number that is typed in earns nothing."
+PLACEHOLDER = "*Click here once, press Enter, and replace this line with your answer.*"
+# Any that a student notebook may hold. The second is format 1's.
+PLACEHOLDERS = (PLACEHOLDER, "*Double-click here and replace this line with your answer.*")
 
 
 def stored_keys(lab: Lab, executed: NotebookNode) -> dict[str, Key]:
@@ -34,6 +32,15 @@ def stored_keys(lab: Lab, executed: NotebookNode) -> dict[str, Key]:
     }
 
 
+def store_keys(lab: Lab, executed: NotebookNode, additions: dict[str, dict[str, Any]]) -> None:
+    """Add to the executed master's keys the fields that took further runs to find."""
+    for cell, ran in zip(lab.cells, executed.cells):
+        for output in ran.get("outputs", []):
+            if cell.exercise and "labkit_key" in output.get("metadata", {}):
+                key = unpack(output.metadata["labkit_key"]) | additions[cell.exercise.name]
+                output.metadata["labkit_key"] = pack(key)
+
+
 def student_cells(lab: Lab, keys: dict[str, Key]) -> list[tuple[Cell, NotebookNode]]:
     """Each cell that students get, beside the master's cell that it comes from."""
     cells = []
@@ -44,7 +51,7 @@ def student_cells(lab: Lab, keys: dict[str, Key]) -> list[tuple[Cell, NotebookNo
             cells.append((cell, _stub(cell.exercise, keys.get(cell.exercise.name))))
         elif cell.public:
             cells.append((cell, new_cell(cell.kind, cell.source, cell.tags)))
-    if keys:
+    if lab.exercises:
         _add_keys(lab, keys, [made for _, made in cells])
     return cells
 
@@ -68,13 +75,29 @@ def question(exercise: Exercise) -> str:
 
 def prompt_text(exercise: Exercise) -> str:
     terms = [f"{exercise.points:g} point{'' if exercise.points == 1 else 's'}."]
-    if exercise.written:
+    if exercise.by_hand:
         terms.append("Marked by a person.")
-    if exercise.replay:
-        terms.append(REPLAY_NOTICE)
-    if exercise.hidden:
+    elif exercise.holdout:
+        terms.append(f"Scored by {exercise.score.replace('_', ' ')} on rows that you do not have.")
+    elif exercise.hidden:
         terms.append("The verdict comes with your grade.")
-    return f"### {heading(exercise)}\n\n{question(exercise)}\n\n*{' '.join(terms)}*"
+    if exercise.replay and exercise.hidden:
+        terms.append(HIDDEN_REPLAY)
+    if exercise.digits > DIGITS:
+        terms.append(f"Keep {exercise.digits} significant digits, and round only at the end.")
+    elif exercise.replay and exercise.hidden:
+        terms.append("Round only at the end.")
+    parts = [f"### {heading(exercise)}", question(exercise), _hints(exercise.hints)]
+    return "\n\n".join([*filter(None, parts), f"*{' '.join(terms)}*"])
+
+
+def _hints(hints: list[str]) -> str:
+    """Each hint folded inside the one before, so that they open one at a time."""
+    opened = [
+        f"<details><summary>Hint {number} of {len(hints)}</summary>\n\n{hint}\n\n"
+        for number, hint in enumerate(hints, 1)
+    ]
+    return "".join(opened) + "</details>" * len(hints)
 
 
 def answer_label(exercise: Exercise) -> str:
@@ -85,20 +108,35 @@ def _stub(exercise: Exercise, key: Key | None) -> NotebookNode:
     if key is None:
         return new_cell("markdown", f"{answer_label(exercise)}\n\n{PLACEHOLDER}")
     name, blank = exercise.name, "..."
-    if kind(key.expected) == "parts":
+    if exercise.holdout:
+        blank += "  # a fitted model, or a function of a data frame"
+    elif exercise.compare:
+        blank += "  # replace this line with your function" if f"{name}(" in key.compare else ""
+    elif kind(key.expected) == "plot":
+        blank += "  # the Axes or the Figure that you draw on"
+    elif kind(key.expected) == "parts":
         blank = "{\n" + "".join(f'    "{part}": ...,\n' for part in key.expected["parts"]) + "}"
     elif exercise.choices:
         several = kind(key.expected) == "series"
         blank += "  # " + (
             "a list of letters, each in quotes" if several else "a letter, in quotes"
         )
-    return new_cell("code", f'{name} = {blank}\n\nlk.check("{name}", {name})')
+    # With this tag, Run All shows an error in the student's answer and then carries on.
+    code = f'{name} = {blank}\n\nlk.check("{name}", {name})'
+    return new_cell("code", code, ("raises-exception",))
 
 
 def _add_keys(lab: Lab, keys: dict[str, Key], cells: list[NotebookNode]) -> None:
     """Put the keys in the cell that imports labkit: whoever has ``lk`` then has the checks."""
     shipped = {
-        e.name: None if e.hidden else asdict(keys[e.name]) for e in lab.exercises if not e.written
+        e.name: {
+            "number": e.number,
+            "title": e.title,
+            "points": e.points,
+            "written": e.written,
+            "key": None if e.written or (e.hidden and not e.holdout) else asdict(keys[e.name]),
+        }
+        for e in lab.exercises
     }
     for cell in cells:
         found = re.search(r"(?m)^import labkit as lk\b.*", cell.source)
@@ -110,4 +148,5 @@ def _add_keys(lab: Lab, keys: dict[str, Key], cells: list[NotebookNode]) -> None
                 f'load_checks({FORMAT}, "{pack(shipped)}"){after}'
             )
             return
-    raise LabkitError(f"{lab.path}:1: A cell that students see must `import labkit as lk`.")
+    if keys:
+        raise LabkitError(f"{lab.path}:1: A cell that students see must `import labkit as lk`.")

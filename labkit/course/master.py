@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import jupytext
-from IPython.core.inputtransformer2 import TransformerManager
 
 from labkit.course.checking import require_format
 from labkit.course.declaring import Exercise, declare
 from labkit.course.exercises import exercise
 from labkit.course.files import masters, shipped_files
+from labkit.course.tracing import names_changed, names_read, parse
+from labkit.course.variants import is_table
 from labkit.data.catalog import catalog
 from labkit.errors import LabkitError, require_count, unknown
 
@@ -42,8 +43,7 @@ class Cell:
 
     def tree(self) -> ast.Module:
         """Its code, parsed, with any magics turned into Python."""
-        dropped = len(self.source) - len(self.source.lstrip("\n"))  # IPython strips these lines
-        return ast.parse("\n" * dropped + TransformerManager().transform_cell(self.source))
+        return parse(self.source)
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def read_lab(lab: str | Path) -> Lab:
             cells.append(Cell(cell.cell_type, cell.source, _tags(cell), line))
     with located(path, 1):
         files = shipped_files(path, cells, settings)
-    cells = _with_exercises(cells, path, has_data=bool(files or _loaded(cells)))
+    cells = _with_exercises(cells, path, has_data=any(map(is_table, files)) or bool(_loaded(cells)))
     prose = "\n".join(cell.source for cell in cells if cell.kind == "markdown" and cell.public)
     title = re.search(r"^# +(.*\S)", prose, re.MULTILINE)
     exercises = tuple(c.exercise for c in cells if c.exercise and "exercise" in c.tags)
@@ -186,6 +186,7 @@ def _with_exercises(cells: list[Cell], path: Path, has_data: bool) -> list[Cell]
             if prompt is None:
                 raise LabkitError("Each lk.exercise needs its own prompt above, tagged exercise.")
             declared = _declared(call, cell, has_data)
+            declared = _fitted_to_cells(declared, cells[: position + 1], cells[prompt:position])
             if declared.name in names:
                 raise LabkitError(f"Two exercises are called {declared.name!r}. Rename one.")
         names.add(declared.name)
@@ -239,9 +240,32 @@ def _declared(call: ast.Call, cell: Cell, has_data: bool) -> Exercise:
     return declared
 
 
+def _fitted_to_cells(declared: Exercise, so_far: list[Cell], own: list[Cell]) -> Exercise:
+    """The exercise, with what follows from the cells up to its call and from its own."""
+    if declared.compare:
+        used = names_read(ast.parse(declared.compare.strip())) - {declared.name}
+        private = _assigned(so_far, public=False) - _assigned(so_far, public=True)
+        if used & private:
+            raise LabkitError(
+                f"compare uses `{min(used & private)}`, which students do not have. Define it in "
+                "an untagged cell above."
+            )
+    if declared.rubric and declared.name not in _assigned([*own, so_far[-1]], public=False):
+        return replace(declared, written=True)
+    return declared
+
+
+def _assigned(cells: list[Cell], public: bool) -> set[str]:
+    code = [c for c in cells if c.kind == "code" and "raises-exception" not in c.tags]
+    statements = [s for cell in code if cell.public == public for s in cell.tree().body]
+    return set().union(*map(names_changed, statements))
+
+
 def _is_literal(name: str, cell: Cell) -> bool:
-    """Whether the solution's last word on the answer is to type it in."""
+    """Whether the solution's last word on the answer is to type it in, or to define a function."""
     last = [s for s in cell.tree().body[:-1] if re.search(rf"\b{name}\b", ast.unparse(s))][-1:]
+    if any(isinstance(getattr(s, "value", s), ast.FunctionDef | ast.Lambda) for s in last):
+        return True
     with suppress(ValueError, TypeError):
         return any(
             isinstance(s, ast.Assign) and ast.literal_eval(s.value) is not None for s in last

@@ -3,53 +3,38 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import IntEnum
-from string import ascii_lowercase
 
-from labkit.course.answers import Plain, kind
+from labkit.course.containers import Plain, kind
+from labkit.course.keys import DIGITS, TOLERANCE, Key
 
-TOLERANCE = 1e-4
-DIGITS = 3
 Pairs = list[tuple[Plain, Plain]]  # given, expected
-
-
-@dataclass(frozen=True)
-class Key:
-    """What marks one exercise. ``Key(**asdict(key))`` survives a trip through JSON."""
-
-    expected: Plain
-    mistakes: list[tuple[Plain, str]] = field(default_factory=list)  # a wrong answer, its hint
-    choices: list[str] = field(default_factory=list)
-    ordered: bool = False
-    tolerance: float = TOLERANCE
 
 
 class Match(IntEnum):
     NONE = 0
     CRUDE = 1  # rounded too far
-    ROUNDED = 2
-    CLOSE = 3  # within the tolerance
-    EXACT = 4
+    ROUNDED = 2  # to two digits, or as a small entry of a rounded table is
+    AGREES = 3  # to the digits that are asked for
+    CLOSE = 4  # within the tolerance
+    EXACT = 5
 
 
 def match(given: Plain, expected: Plain, key: Key) -> Match:
-    """How well ``given`` agrees with ``expected``, under the key's options."""
+    """How well ``given`` agrees with a number, text, series or table, under the key's options."""
     wanted = kind(expected)
     given = reshape(given, wanted)
     if wanted in ("boolean", "text"):
         return _match_value(given, expected, key)
-    if kind(given) != wanted or wanted in ("blank", "other", "parts"):
+    if kind(given) != wanted or wanted not in ("number", "series", "table"):
         return Match.NONE
     if given == expected:
         return Match.EXACT
     if wanted == "number":
-        return _match_number(given, expected, key.tolerance)
-    if wanted == "model":
-        return _match_coefficients(given["coef"], expected["coef"], key)
+        return _match_number(given, expected, key)
     if is_names(expected) and not key.ordered:
-        return Match.EXACT if names(given, key) == names(expected, key) else Match.NONE
-    matches = (_match_values(pairs, key) for pairs in pairings(given, expected, key))
+        return Match.EXACT if names(given) == names(expected) else Match.NONE
+    matches = (match_values(pairs, key) for pairs in pairings(given, expected, key))
     return max(matches, default=Match.NONE)
 
 
@@ -68,11 +53,9 @@ def is_names(answer: Plain) -> bool:
     return distinct_texts or "set" in answer
 
 
-def names(series: Plain, key: Key) -> list[str]:
+def names(series: Plain) -> list[str]:
     """A series of names as they are compared. Listing the intercept among terms does no harm."""
-    return sorted(
-        word for value in series["values"] if (word := _word(value, key)) != "(intercept)"
-    )
+    return sorted(word for value in series["values"] if (word := term(value)) != "(intercept)")
 
 
 def reshape(answer: Plain, wanted: str) -> Plain:
@@ -142,37 +125,44 @@ def _sortable(row: tuple[Plain, ...]) -> tuple[list[str], list[float]]:
     return [term(v) for v in row if isinstance(v, str)], [v for v in row if not isinstance(v, str)]
 
 
-def _word(value: Plain, key: Key) -> str:
-    """Text as it is compared. A choice, given in full or as ``(b)``, becomes its letter."""
-    word, choices = term(value), [term(choice) for choice in key.choices]
-    if word in choices:
-        return ascii_lowercase[choices.index(word)]
-    return word.strip("().") if choices else word
-
-
 def _match_value(given: Plain, expected: Plain, key: Key) -> Match:
     if kind(given) == kind(expected) == "number":
-        return _match_number(given, expected, key.tolerance)
-    words = [_word(value, key) for value in (given, expected)]
+        return _match_number(given, expected, key)
+    words = [term(value) for value in (given, expected)]
     if isinstance(expected, bool) or isinstance(given, bool):
         same = {"yes": "true", "no": "false", "1": "true", "0": "false"}
         words = [same.get(word, word) for word in words]
     return Match.EXACT if words[0] == words[1] else Match.NONE
 
 
-def _match_number(given: float, expected: float, tolerance: float) -> Match:
+def _match_number(given: float, expected: float, key: Key) -> Match:
     if math.isclose(given, expected, rel_tol=1e-9, abs_tol=0 if expected else 1e-9):
         return Match.EXACT
-    if isinstance(expected, int) and tolerance <= TOLERANCE:  # a count
+    if isinstance(expected, int) and key.tolerance <= TOLERANCE:  # a count
         return Match.NONE
-    if math.isclose(given, expected, rel_tol=tolerance):
+    has_tolerance = key.digits == DIGITS or key.tolerance != TOLERANCE
+    if has_tolerance and math.isclose(given, expected, rel_tol=key.tolerance):
         return Match.CLOSE
-    first = -math.floor(math.log10(abs(expected) or 1))  # decimals up to the first digit
-    for digits in (4, 3, 2):
-        if _rounds_to(given, expected, first + digits - 1):
-            return Match.ROUNDED if digits > 2 or given % 1 else Match.CRUDE
-    crude = _rounds_to(given, expected, max(first, 0)) or _rounds_to(given, expected, 2)
-    return Match.CRUDE if crude else Match.NONE
+    if not expected:
+        return Match.NONE
+    first = -math.floor(math.log10(abs(expected)))  # decimals up to the first digit
+    if any(_rounds_to(given, expected, first + digits - 1) for digits in range(key.digits, 10)):
+        return Match.AGREES
+    may_be_counts = given % 1 == expected % 1 == 0
+    if _agrees(given, expected, first + key.digits - 1) and not may_be_counts:
+        return Match.AGREES if key.tolerance >= TOLERANCE else Match.CRUDE
+    if _rounds_to(given, expected, first + 1):
+        return Match.ROUNDED if key.digits == DIGITS and given % 1 else Match.CRUDE
+    is_crude = _rounds_to(given, expected, max(first, 0)) or _rounds_to(given, expected, 2)
+    if key.digits > DIGITS:
+        is_crude |= _agrees(given, expected, first + DIGITS - 1)
+    return Match.CRUDE if is_crude else Match.NONE
+
+
+def _agrees(given: float, expected: float, decimals: int) -> bool:
+    """Whether both round to the same, or differ by no more than rounding would."""
+    is_near = abs(given - expected) <= 0.5 * 10.0**-decimals
+    return is_near or round(given, decimals) == round(expected, decimals)
 
 
 def _rounds_to(given: float, expected: float, decimals: int) -> bool:
@@ -180,7 +170,7 @@ def _rounds_to(given: float, expected: float, decimals: int) -> bool:
     return round(given, decimals) == given and abs(given - expected) <= 0.500001 * 10.0**-decimals
 
 
-def _match_values(pairs: Pairs, key: Key) -> Match:
+def match_values(pairs: Pairs, key: Key) -> Match:
     """The worst match, except that ``.round(2)`` or noise may swallow the smaller numbers."""
     largest = max((abs(b) for _, b in pairs if kind(b) == "number"), default=0)
     worst = Match.EXACT
@@ -189,28 +179,10 @@ def _match_values(pairs: Pairs, key: Key) -> Match:
         if found < Match.ROUNDED and kind(given) == kind(expected) == "number":
             if abs(given - expected) <= 1e-11 * largest:
                 found = Match.EXACT
-            elif abs(expected) < largest and any(
-                _rounds_to(given, expected, d) for d in range(2, 7)
-            ):
-                found = Match.ROUNDED
+            elif abs(expected) < largest and key.digits == DIGITS:
+                is_rounded = any(_rounds_to(given, expected, d) for d in range(2, 7))
+                found = Match.ROUNDED if is_rounded else found
         worst = min(worst, found)
         if not worst:
             break
     return worst
-
-
-def _match_coefficients(given: Plain, expected: Plain, key: Key) -> Match:
-    """By name where both have it, else by size: ``I(x^2)`` and a column of squares are alike."""
-    tables = [reshape(coef, "table") for coef in (given, expected)]
-    shared = set.intersection(*(set(map(term, table["labels"])) for table in tables))
-    sides = [
-        sorted(
-            (term(label) if term(label) in shared else "", float(value), value)
-            for column in table["columns"]
-            for label, value in zip(table["labels"], column)
-            if value not in ("nan", 0)  # aliased, or left out by a lasso
-        )
-        for table in tables
-    ]
-    found = _match_values([(a[-1], b[-1]) for a, b in zip(*sides)], key)
-    return found if len(sides[0]) == len(sides[1]) and found >= Match.CLOSE else Match.NONE

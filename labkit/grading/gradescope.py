@@ -19,7 +19,8 @@ from labkit.errors import LabkitError, listing
 from labkit.grading.intake import notebooks, walk
 from labkit.grading.launcher import CannotConfineError, Launcher
 from labkit.grading.marking import Marks, mark
-from labkit.grading.replay import make_scheme, verify_replay
+from labkit.grading.proving import verify_replay
+from labkit.grading.replay import make_scheme
 from labkit.grading.submissions import choose_notebook, code_cells
 
 TEMPLATES = Path(__file__).parent / "templates"

@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import psutil
 
-from labkit.course.answers import Plain
+from labkit.course.containers import Plain
 from labkit.errors import LabkitError
 from labkit.grading.confinement import check_support
 from labkit.grading.limits import Stop, Watch, descendants, kill

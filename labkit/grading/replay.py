@@ -1,106 +1,109 @@
-"""The marking scheme: what the solution answers on the lab's data, and on secret variants."""
+"""Making the marking scheme: running the solution on the lab's data, and on secret variants."""
 
 import json
 import re
 from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-import numpy as np
-
-from labkit.course.answers import Plain
-from labkit.course.comparing import Key, compare
-from labkit.course.master import Cell, Lab
+from labkit.course import containers
+from labkit.course.answers import Reading
+from labkit.course.checks.open_models import held_out_task
+from labkit.course.comparing import compare
+from labkit.course.containers import Plain
+from labkit.course.declaring import HIGHER_IS_BETTER
+from labkit.course.keys import Key
+from labkit.course.master import Cell, Lab, located
+from labkit.course.variants import KINDS, Data, Variation
 from labkit.data.catalog import catalog, raw_frame
+from labkit.display import number
 from labkit.errors import LabkitError
 from labkit.grading.confinement import DISK_MEGABYTES
 from labkit.grading.launcher import Launcher, Run
 from labkit.grading.runner import Job
-from labkit.grading.supplying import Data
-from labkit.grading.variants import KINDS, vary
+from labkit.grading.schemes import SOLUTION_SECONDS, Scheme, Variant, run_keys
 
-SOLUTION_SECONDS = 600  # for one cell
+__all__ = ["WANTED", "Scheme", "lab_data", "make_scheme"]
+
 # A round tries one variant of each kind. Each round is run unless every exercise has this many.
 WANTED = [3, 3] + [2] * 4 + [1] * 14
 PATIENCE = 10  # rounds to spend on a dict that is only partly moved: a part may be a constant
 SLACKS = (0.02, 0.005, 0.001)  # tolerances on a variant, for a student who rounds along the way
 
 
-@dataclass(frozen=True)
-class Variant:
-    data: Data
-    keys: dict[str, Key]  # of the exercises whose answers it changes
-
-
-@dataclass(frozen=True)
-class Scheme:
-    lab: Lab
-    data: Data
-    keys: dict[str, Key]
-    skippable: dict[str, list[str]]
-    variants: list[Variant] = field(default_factory=list)
-    least_seconds: float = 0  # for a cell, so that no time limit is too short for the solution
-
-    def is_replayed(self, name: str) -> bool:
-        return any(name in variant.keys for variant in self.variants)
-
-    @property
-    def unchanged(self) -> list[str]:
-        """The exercises that ask for a replay, though no variant changed their answers."""
-        return [e.name for e in self.lab.exercises if e.replay and not self.is_replayed(e.name)]
-
-
-def verify_replay(lab: Lab, launcher: Launcher | None = None) -> None:
-    """Raise an error unless each solution repeats, and each replayed one changes with the data."""
-    if all(exercise.written for exercise in lab.exercises):
-        return
-    # Only the author's own code runs, so it needs no confinement.
-    with nullcontext(launcher) if launcher else Launcher(confined=False) as running:
-        # Grading tries four times as many, so what is found here is all but sure to be found.
-        scheme = make_scheme(lab, running, seed=1, wanted=[1] * (len(WANTED) // 4))
-    for exercise in lab.exercises:
-        if exercise.name in scheme.unchanged:
-            raise LabkitError(
-                f"{lab.path}:{exercise.line}: `{exercise.name}` cannot be replayed: on variants "
-                "of the data its solution fails, warns anew or gives much the same answer. If it "
-                "does not come from lk.load or the lab's CSV or .xlsx files, or is read off, "
-                "add replay=False."
-            )
-
-
 def make_scheme(lab: Lab, launcher: Launcher, seed: int, wanted: Sequence[int] = WANTED) -> Scheme:
     """Run the solution in full once, and then on variants until each answer has been moved."""
-    cells = [cell for cell in lab.cells if cell.kind == "code" and "notes" not in cell.tags]
+    cells = solution_cells(lab)
     job = Job([cell.source.strip() for cell in cells], lab_data(lab), exercises=lab.exercises)
     launcher.preload(_imports(job.cells))
     run = launcher.run(job, SOLUTION_SECONDS)
-    for position, (line, message) in run.errors.items():
-        if "raises-exception" not in cells[position].tags:
-            where = f"{lab.path}:{cells[position].line + max(line - 1, 0)}"
-            raise LabkitError(
-                f"{where}: The solution fails when run as a submission is. {message} "
-                "(Any file that it needs must be listed under `files` in the header.)"
-            )
+    require_no_error(lab, run.errors, "when run as a submission is")
     launcher.preload(run.said("modules")[0][0])
-    scheme = Scheme(lab, job.data, _keys(run), _skippable(cells, run))
+    keys, tasks = run_keys(run, {}), {}
+    for exercise in (exercise for exercise in lab.exercises if exercise.holdout):
+        with located(lab.path, exercise.line):
+            path = lab.path.parent / exercise.holdout
+            tasks[exercise.name] = held_out_task(keys[exercise.name].expected, path)
+    if tasks:  # now that the rows are known, the solution can predict them
+        readings = {name: Reading.of(Key(task)) for name, task in tasks.items()}
+        job = replace(job, readings=readings, reading_seconds=SOLUTION_SECONDS)
+        keys = run_keys(launcher.run(replace(job, skippable={}), SOLUTION_SECONDS), tasks)
+        require_useful_models(lab, keys)
+    uses = {name: used for name, _, used in run.said("trace")}
+    student_id = next((given for (given,) in reversed(run.said("personal"))), None)
     # Skip nothing unless the solution, run as a submission will be, still gets full marks.
-    for skippable in (scheme.skippable, {}):
-        job = replace(job, skippable=skippable)
+    compared = {e.name: Reading(e.compare) for e in lab.exercises if e.compare}
+    for skippable in (_skippable(cells, run), {}):
+        job = replace(job, skippable=skippable, readings=job.readings | compared)
         rerun = launcher.run(job, SOLUTION_SECONDS)
-        again = _keys(rerun)
-        unstable = [
-            name
-            for name, key in scheme.keys.items()
-            if key.expected is not None
-            and (name not in again or compare(again[name].expected, key).credit < 1)
-        ]
+        unstable = differing(keys, run_keys(rerun, tasks))
         if not unstable:
-            variants = _variants(scheme, launcher, job, run, seed, wanted)
-            return Scheme(lab, job.data, scheme.keys, skippable, variants, int(5 * rerun.longest))
+            scheme = Scheme(lab, job, keys, tasks, uses, student_id)
+            variants = _variants(scheme, launcher, run, seed, wanted)
+            return replace(scheme, variants=variants, least_seconds=int(5 * rerun.longest))
     line = next(exercise.line for exercise in lab.exercises if exercise.name == unstable[0])
     raise LabkitError(
         f"{lab.path}:{line}: `{unstable[0]}` differs from run to run. Give it a seed."
     )
+
+
+def solution_cells(lab: Lab) -> list[Cell]:
+    return [cell for cell in lab.cells if cell.kind == "code" and "notes" not in cell.tags]
+
+
+def require_no_error(lab: Lab, errors: dict[int, tuple[int, str]], when: str) -> None:
+    cells = solution_cells(lab)
+    for position, (line, message) in errors.items():
+        if "raises-exception" not in cells[position].tags:
+            where = f"{lab.path}:{cells[position].line + max(line - 1, 0)}"
+            raise LabkitError(
+                f"{where}: The solution fails {when}. {message} "
+                "(Any file that it needs must be listed under `files` in the header.)"
+            )
+
+
+def require_useful_models(lab: Lab, keys: dict[str, Key]) -> None:
+    """Refuse an open model whose solution cannot predict, or is no better than a constant."""
+    for exercise in (exercise for exercise in lab.exercises if exercise.holdout):
+        task = keys[exercise.name].expected
+        with located(lab.path, exercise.line):
+            if "why" in task:
+                raise LabkitError(f"`{exercise.name}` cannot predict the holdout. {task['why']}")
+            gain = task["solution"] - task["baseline"]
+            if (gain if exercise.score in HIGHER_IS_BETTER else -gain) <= 0:
+                raise LabkitError(
+                    f"On the holdout, `{exercise.name}` has {exercise.score} "
+                    f"{number(task['solution'])}, which is no better than a constant guess."
+                )
+
+
+def differing(keys: dict[str, Key], again: dict[str, Key]) -> list[str]:
+    """The exercises to which a second run of the solution gave other answers."""
+    return [
+        name
+        for name, key in keys.items()
+        if name not in again
+        or (again[name].expected != key.expected and compare(again[name].expected, key).credit < 1)
+    ]
 
 
 def _skippable(cells: list[Cell], run: Run) -> dict[str, list[str]]:
@@ -111,12 +114,13 @@ def _skippable(cells: list[Cell], run: Run) -> dict[str, list[str]]:
 
 
 def _variants(
-    scheme: Scheme, launcher: Launcher, job: Job, first: Run, seed: int, wanted: Sequence[int]
+    scheme: Scheme, launcher: Launcher, first: Run, seed: int, wanted: Sequence[int]
 ) -> list[Variant]:
     """For each replayed exercise, a variant of each kind or at least of one; widest first."""
     replayed = [exercise.name for exercise in scheme.lab.exercises if exercise.replay]
     # By kind and exercise, the least that a typed-in answer has earned on a variant so far.
     least = {kind: dict.fromkeys(replayed, 1.0) for kind in KINDS}
+    job = scheme.job_without_models
     tried: list[tuple[Variant, dict[str, float]]] = []
     variants: list[Variant] = []
     for attempt, enough in enumerate(wanted):
@@ -124,22 +128,24 @@ def _variants(
         leaks = any(all(least[kind][name] for kind in KINDS) for name in replayed)
         if has_enough and (not leaks or attempt >= PATIENCE):
             break
-        for number, kind in enumerate(KINDS):
+        for position, kind in enumerate(KINDS):
             if not any(least[kind].values()):
                 continue
-            data = vary(scheme.data, kind, np.random.default_rng([seed, attempt, number]))
+            variation = Variation(kind, [seed, attempt, position])
+            data = variation.data(scheme.data)
             run = launcher.run(replace(job, data=data), SOLUTION_SECONDS)
             # A new warning, such as of separation, means that right methods may disagree.
             if set(run.errors) - set(first.errors) or _warnings(run) - _warnings(first):
                 continue
             keys, earned = {}, {}
-            for name, key in _keys(run).items():
-                key, credit = _loosened(scheme.keys[name], key)
-                if name in replayed and credit < least[kind][name]:
+            found = run_keys(run, {})
+            for name in (name for name in replayed if name in found):
+                key, credit = _loosened(scheme.keys[name], found[name])
+                if credit < least[kind][name]:
                     keys[name], earned[name] = key, credit
             if keys:
                 least[kind] |= earned
-                tried.append((Variant(data, keys), earned))
+                tried.append((Variant(variation, data, keys), earned))
         variants = _strictest(tried)
     return sorted(variants, key=lambda variant: -len(variant.keys))
 
@@ -157,7 +163,7 @@ def _strictest(tried: list[tuple[Variant, dict[str, float]]]) -> list[Variant]:
             if all(earned[name] <= other.get(name, 1) for _, other in tried)
         }
         if keys:
-            variants.append(Variant(variant.data, keys))
+            variants.append(replace(variant, keys=keys))
     return variants
 
 
@@ -179,15 +185,12 @@ def _loosened(original: Key, key: Key) -> tuple[Key, float]:
 
 
 def _has_nan(key: Key) -> bool:
-    return key.expected is None or '"nan"' in json.dumps(key.expected)
+    expected = key.expected["coef"] if containers.kind(key.expected) == "model" else key.expected
+    return expected is None or '"nan"' in json.dumps(expected)
 
 
 def _rounded(answer: Plain, digits: int) -> Plain:
     return json.loads(json.dumps(answer), parse_float=lambda x: float(f"{float(x):.{digits}g}"))
-
-
-def _keys(run: Run) -> dict[str, Key]:
-    return {name: Key(**key) for name, key in run.said("key")}
 
 
 def _warnings(run: Run) -> set[tuple[int, str]]:

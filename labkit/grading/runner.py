@@ -1,34 +1,52 @@
 """Running one notebook's cells, inside the process that a submission is free to wreck.
 
-Nothing here is trusted. It reports what happens as lines of JSON, and never learns what is right.
+Nothing here is trusted. It reports what happens as lines of JSON, and a submission's run never
+learns the right answer to an exercise that the run is used to mark.
 """
 
 import ast
 import asyncio
+import base64
 import inspect
 import io
 import os
+import pickle
+import random
 import re
+import signal
 import sys
 import traceback
 import warnings
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from typing import Any
 
+import cloudpickle
 import numpy as np
+import pandas as pd
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import labkit
-from labkit.course import checking
-from labkit.course.answers import plain
-from labkit.course.exercises import Exercise, answer_key
+from labkit.course import checking, personalising, tracing
+from labkit.course.answers import SECONDS, Reading
+from labkit.course.checks.drawings import axes_of
+from labkit.course.containers import Plain
+from labkit.course.declaring import Exercise, names_in
+from labkit.course.exercises import answer_key
+from labkit.course.figures import own_figures
 from labkit.grading.skipping import Snapshot, cells_to_run
-from labkit.grading.supplying import Data, supply
+from labkit.grading.supplying import Data, supplied
 
-INSTALLS = re.compile(r"\b(pip3?|conda|mamba|micromamba|apt|apt-get)\b.*\binstall\b")
+# Shell commands that fetch what the run already has, and might overwrite it.
+FETCHES = re.compile(r"\b(pip3?|conda|\w*mamba|apt|apt-get)\b.*\binstall\b|\b(wget|curl|gdown)\b")
+IMPORTS = (ast.Import, ast.ImportFrom)
+FIGURE_PIXELS = 560  # along the longer side
+VALUE_BYTES = 2_000_000  # of one solution's answer, for follow-through
 
 
 @dataclass(frozen=True)
@@ -38,7 +56,16 @@ class Job:
     answers: list[str] = field(default_factory=list)  # the variables to report
     skippable: dict[str, list[str]] | None = None  # None runs every cell, and finds these out
     stops: dict[int, int] = field(default_factory=dict)  # cell: the statement to end it before
-    exercises: tuple[Exercise, ...] = ()  # only when the cells are the solution's
+    readings: dict[str, Reading] = field(default_factory=dict)
+    reading_seconds: float = SECONDS
+    details: bool = False  # whether to report figures, and what each answer is computed from
+    version: int | None = None  # of personal data, in place of the one that the id picks
+    # For follow-through: a right answer's pickle, to replace the student's up to that cell.
+    repairs: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # Only when the cells are the solution's:
+    exercises: tuple[Exercise, ...] = ()
+    mistakes: dict[str, str] = field(default_factory=dict)  # an expression to carry on with
+    pickles: bool = False  # whether to report each answer's
 
 
 def make_shell() -> InteractiveShell:
@@ -46,7 +73,7 @@ def make_shell() -> InteractiveShell:
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     replacements = {
         "showtraceback": lambda *_, **__: None,  # formatting one takes longer than most labs
-        "system": lambda command: INSTALLS.search(command) or shell.system_raw(command),
+        "system": lambda command: FETCHES.search(command) or shell.system_raw(command),
         "ask_exit": sys.exit,
     }
     vars(shell).update(replacements)
@@ -65,23 +92,36 @@ class Runner:
         self.variables = self.shell.user_ns
         self.cell = 0
         self.process = os.getpid()
+        self.failed: dict[str, tuple[Any, Plain]] = {}  # an answer that hangs is tried only once
+        self.figures: dict[str, Any] = {}  # the answers of this cell that are plots
 
     def run(self) -> None:
-        job = self.job
         self._set_up()
-        parse = cache(self._parse)
+        with supplied(self.job.data, self.variables, "\n".join(self.job.cells)):
+            self._run_cells()
+
+    def _run_cells(self) -> None:
+        job, parse = self.job, cache(self._parse)
         if job.skippable is None:
             self._survey(list(map(parse, job.cells)))
             return
-        misplaced = []
-        for cell in cells_to_run(job.cells, parse, job.skippable):
-            if isinstance(self._run_cell(cell, parse(job.cells[cell])), NameError):
-                misplaced.append(cell)
+        compared = [names_in(r.compare) for r in job.readings.values() if r.compare]
+        cells = cells_to_run(job.cells, parse, job.skippable, set().union(*compared))
+        if job.details:
+            with suppress(RecursionError):
+                self._send_traces({cell: parse(job.cells[cell]) for cell in cells})
+        misplaced = [
+            cell
+            for cell in cells
+            if isinstance(self._run_cell(cell, parse(job.cells[cell])), NameError)
+        ]
         for cell in misplaced:  # it may have been moved above the cell that it needs
-            self._run_cell(cell, parse(job.cells[cell]))
+            if self._run_cell(cell, parse(job.cells[cell])) is None:
+                self.send("misplaced", cell)
 
     def _survey(self, trees: list[ast.Module]) -> None:
         loaded, before = set(sys.modules), Snapshot(self.variables)
+        self._send_traces(dict(enumerate(trees)))
         for cell, tree in enumerate(trees):
             self._run_cell(cell, tree)
             after = Snapshot(self.variables)
@@ -89,13 +129,34 @@ class Runner:
             before = after
         self.send("modules", [name for name in sys.modules if name not in loaded])
 
+    def _send_traces(self, trees: dict[int, ast.Module]) -> None:
+        """For each answer: the last line that it needs of each cell, and the answers it uses."""
+        cells = [cell for cell, tree in trees.items() for _ in tree.body]
+        statements = [statement for tree in trees.values() for statement in tree.body]
+        names = self.job.answers or [exercise.name for exercise in self.job.exercises]
+        for name in names:
+            traced = set(tracing.trace(statements, [name]))
+            for position, statement in enumerate(statements):
+                if name in self.job.cells[cells[position]] and (
+                    call := tracing.check_call(statement, name)
+                ):
+                    wanted = {name}.union(*map(tracing.names_read, call.args))
+                    traced |= {position, *tracing.trace(statements[:position], wanted)}
+            work = [at for at in sorted(traced) if not isinstance(statements[at], IMPORTS)]
+            lines = {cells[at]: statements[at].end_lineno for at in work}
+            used = tracing.answers_used(statements, sorted(traced), names) - {name}
+            self.send("trace", name, list(lines.items()), sorted(used))
+
     def _set_up(self) -> None:
-        supply(self.job.data, self.variables, "\n".join(self.job.cells))
-        np.random.seed()  # or each fork would draw alike, and hide a solution that lacks a seed
+        # A solution draws afresh, to show up a missing seed. A submission's marks must repeat.
+        seed = None if self.job.exercises else 0
+        np.random.seed(seed)
+        random.seed(seed)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # which time_limit relies on
         sys.path.insert(0, os.getcwd())
         sys.stdin = io.StringIO("\n" * 100)  # input() gets an empty line
         vars(checking).update(check=self._check, load_checks=lambda *_: None)
-        vars(labkit).update(check=self._check, exercise=self._exercise)
+        vars(labkit).update(check=self._check, exercise=self._exercise, personal=self._personal)
         if self.job.exercises:
             warnings.simplefilter("default")
             vars(warnings)["showwarning"] = self._warn
@@ -108,53 +169,108 @@ class Runner:
             self._send_answer(name, answer, checked=True)
         return checking.Feedback(name, "hidden", "")
 
+    def _personal(self, data: pd.DataFrame, student_id: Any) -> pd.DataFrame:
+        given, version = personalising.normal_id(student_id), self.job.version
+        self.send("personal", given)
+        number = personalising.version_of(given) if version is None else version
+        return personalising.version(data, number)
+
     def _exercise(self, name: str, **_: Any) -> None:
-        for exercise in self.job.exercises:
-            if exercise.name == name:
-                self.send("key", name, asdict(answer_key(exercise, self.variables)))
+        for exercise in (e for e in self.job.exercises if e.name == name and not e.written):
+            self.send("key", name, asdict(answer_key(exercise, self.variables)))
+            if exercise.holdout and name in self.job.readings:
+                self._send_answer(name, self.variables.get(name), checked=True)
+            elif self.job.pickles and not axes_of(self.variables.get(name)):
+                with suppress(Exception):  # then there is no follow-through from this answer
+                    packed = zlib.compress(cloudpickle.dumps(self.variables[name]), 1)
+                    if len(packed) <= VALUE_BYTES:
+                        self.send("pickle", name, base64.b64encode(packed).decode())
+            if name in self.job.mistakes:
+                self._replace(name, eval(self.job.mistakes[name].strip(), dict(self.variables)))
+
+    def _replace(self, name: str, value: Any) -> None:
+        """Give an answer another value, under each name that it goes by."""
+        old = self.variables.get(name)
+        is_object = not pd.api.types.is_scalar(old) and old is not ...
+        aliases = [other for other, held in self.variables.items() if held is old and is_object]
+        self.variables.update(dict.fromkeys([name, *aliases], value))
 
     def _send_answer(self, name: str, value: Any, checked: bool) -> None:
-        try:
-            answer = plain(value)
-        except Exception:  # a student's own class can raise anything
-            answer = {"kind": "other", "type": "something that cannot be read"}
+        reading = self.job.readings.get(name, Reading())
+        if name in self.failed and self.failed[name][0] is value:
+            answer = self.failed[name][1]
+        else:
+            try:
+                answer = reading.read(name, value, self.variables, self.job.reading_seconds)
+            except Exception:  # a student's own class can raise anything
+                answer = {"kind": "other", "type": "something that cannot be read"}
+        if isinstance(answer, dict) and "did not finish" in answer.get("why", ""):
+            self.failed[name] = value, answer
         self.send("answer", name, self.cell, checked, answer)
+        with suppress(Exception):
+            if self.job.details and (axes := axes_of(value)):
+                self.figures[name] = axes[0].get_figure(root=True)
+
+    def _send_figures(self) -> None:
+        for name, figure in self.figures.items():
+            with suppress(Exception):  # a label with mathematics that does not parse, say
+                file, dpi = io.BytesIO(), FIGURE_PIXELS / figure.get_size_inches().max()
+                figure.savefig(file, format="png", dpi=dpi)
+                self.send("figure", name, self.cell, base64.b64encode(file.getvalue()).decode())
+        self.figures.clear()
 
     def _parse(self, source: str) -> ast.Module:
         """The cell's code. A cell that is not valid becomes one that raises its SyntaxError."""
         try:
-            return ast.parse(self.shell.transform_cell(source))
+            return tracing.parse(source, self.shell.transform_cell)
         except Exception as error:
             line = (getattr(error, "lineno", None) or 1) - 1
             message = getattr(error, "msg", str(error))
             return ast.parse("\n" * line + f"raise SyntaxError({message!r})")
 
     def _run_cell(self, cell: int, tree: ast.Module) -> BaseException | None:
-        self.cell, failure = cell, None
-        name = f"<cell {cell}>"
-        for position, statement in enumerate(tree.body[: self.job.stops.get(cell)]):
-            self.send("at", cell, position)
+        self.cell = cell
+        with own_figures():  # as in a notebook, each cell starts a new figure
+            failure = self._run_statements(tree.body[: self.job.stops.get(cell)])
+            for answer in self.job.answers:
+                if answer in self.job.cells[cell] and answer in self.variables:
+                    self._send_answer(answer, self.variables[answer], checked=False)
+            self._send_figures()
+        return failure
+
+    def _run_statements(self, statements: list[ast.stmt]) -> BaseException | None:
+        """Run a cell, and report the error that ended it, or else the first that did not."""
+        name, failure, line = f"<cell {self.cell}>", None, 1
+        repairs = {
+            answer: position  # after the last statement that sets it
+            for answer, (last_cell, _) in self.job.repairs.items()
+            for position, statement in enumerate(statements)
+            if self.cell <= last_cell and answer in tracing.names_changed(statement)
+        }
+        for position, statement in enumerate(statements):
+            self.send("at", self.cell, position)
             try:
                 self._run_statement(statement, name)
+                for answer in (answer for answer in repairs if repairs[answer] == position):
+                    packed = base64.b64decode(self.job.repairs[answer][1])
+                    self._replace(answer, pickle.loads(zlib.decompress(packed)))
             except BaseException as error:
-                frames = traceback.walk_tb(error.__traceback__)
-                lines = [line for frame, line in frames if frame.f_code.co_filename == name]
-                text = f"{type(error).__name__}: {error}"
-                self.send("error", cell, lines[0] if lines else 1, text[:500].removesuffix(": "))
-                # A package or a folder that only the student has need not end the cell.
-                is_setup = isinstance(statement, ast.Import | ast.ImportFrom | ast.Expr)
-                is_missing = failure is not None or isinstance(error, ImportError | OSError)
-                failure = error
-                if not (is_setup and is_missing):
+                # A package, folder or magic that only the student has need not end the cell.
+                is_setup = isinstance(statement, (*IMPORTS, ast.Expr))
+                is_missing = isinstance(error, ImportError | OSError | UsageError)
+                carries_on = is_missing or (is_setup and failure is not None)
+                follows_from_it = isinstance(error, NameError) and failure is not None
+                if failure is None or not (carries_on or follows_from_it):
+                    frames = traceback.walk_tb(error.__traceback__)
+                    lines = [line for frame, line in frames if frame.f_code.co_filename == name]
+                    failure, line = error, lines[0] if lines else 1
+                if not carries_on:
                     break
         if failure is None:
-            self.send("ran", cell)
-        for answer in self.job.answers:
-            if answer in self.job.cells[cell] and answer in self.variables:
-                self._send_answer(answer, self.variables[answer], checked=False)
-        if pyplot := sys.modules.get("matplotlib.pyplot"):  # as a notebook does, start a new figure
-            sys.modules["matplotlib._pylab_helpers"].Gcf.figs.clear()
-            vars(pyplot)["show"] = lambda *_, **__: None
+            self.send("ran", self.cell)
+        else:
+            text = f"{type(failure).__name__}: {failure}"
+            self.send("error", self.cell, line, text[:500].removesuffix(": "))
         return failure
 
     def _run_statement(self, statement: ast.stmt, name: str) -> None:

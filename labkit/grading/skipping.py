@@ -13,30 +13,37 @@ import pickle
 import random
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from labkit.course.tracing import names_read, names_stored
+
 # Code that uses one of these can reach a variable without naming it.
 INDIRECT = re.compile(r"_+\d*|Out|globals|locals|vars|user_ns")
-RUNS_TEXT = re.compile(r"eval|exec|run_\w*magic|run_cell|system|getoutput")
-CHANGES = re.compile(r"inplace=|\bseed\(|set_option|set_config")
+CHANGES = re.compile(r"inplace=|\bseed\(|set_option|set_config|\bpersonal\(")
 
 
 def cells_to_run(
-    sources: list[str], parse: Callable[[str], ast.Module], skippable: dict[str, list[str]]
+    sources: list[str],
+    parse: Callable[[str], ast.Module],
+    skippable: dict[str, list[str]],
+    wanted: Iterable[str] = (),
 ) -> list[int]:
-    """Positions of the cells that matter. ``skippable`` maps a cell's text to what it defines."""
+    """Positions of the cells that matter, or that define a ``wanted`` variable.
+
+    ``skippable`` maps a cell's text to what it defines.
+    """
     kept: set[int] = set()
-    needed: set[str] = set()
+    needed = set(wanted)
     more = {cell for cell, source in enumerate(sources) if source not in skippable}
     while more:
         kept |= more
         try:
-            needed.update(*(_names_read(parse(sources[cell])) for cell in more))
+            needed.update(*(names_read(parse(sources[cell])) for cell in more))
         except RecursionError:  # a very long sum, say
             needed.add("globals")
         if any(INDIRECT.fullmatch(name) for name in needed):
@@ -46,50 +53,6 @@ def cells_to_run(
     return sorted(kept)
 
 
-def _names_read(node: ast.AST | list[ast.stmt]) -> set[str]:
-    """The names that code takes from outside itself. In doubt, a name is included."""
-    match node:
-        case list():
-            read: set[str] = set()
-            for statement in reversed(node):
-                if isinstance(statement, ast.Assign):
-                    read = read.difference(*map(_names_stored, statement.targets))
-                read |= _names_read(statement)
-            return read
-        case ast.Module(body=body):  # a function reads its variables later, when it is called
-            functions = [n for n in ast.walk(node) if isinstance(n, ast.FunctionDef | ast.Lambda)]
-            return _names_read(body).union(*map(_names_read, functions))
-        case ast.Name(id=name, ctx=ast.Load() | ast.Del()):
-            return {name}
-        case ast.AugAssign(target=ast.Name(id=name), value=value):
-            return {name} | _names_read(value)
-        case ast.Constant(value=str(text)) if "~" in text or "@" in text:  # a formula or a query
-            return set(re.findall(r"[^\W_]\w*", text))
-        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if RUNS_TEXT.match(name):
-            return set(re.findall(r"[^\W_]\w*", ast.unparse(node).replace("\\n", " ")))
-        case ast.For(target=target, iter=items, body=body, orelse=[]):
-            return (
-                _names_read(items) | _names_read(target) | _names_read(body) - _names_stored(target)
-            )
-        case ast.Lambda() | ast.FunctionDef(decorator_list=[]):
-            return _names_read(node.args) | _names_read(node.body) - {a.arg for a in node.args.args}
-    read = set().union(*map(_names_read, ast.iter_child_nodes(node)))
-    if loops := getattr(node, "generators", None):  # a comprehension
-        targets = [_names_stored(loop.target) for loop in loops]
-        return read.difference(*targets) | _names_read(loops[0].iter)
-    return read
-
-
-def _names_stored(tree: ast.AST) -> set[str]:
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-    return names
-
-
 def _may_change_things(tree: ast.Module) -> bool:
     """Code that changed nothing after the solutions may still do so after a student's code."""
     owners = {
@@ -97,7 +60,7 @@ def _may_change_things(tree: ast.Module) -> bool:
         for node in ast.walk(tree)
         if isinstance(node, ast.Subscript | ast.Attribute) and not isinstance(node.ctx, ast.Load)
     }
-    return bool(owners - _names_stored(tree) or CHANGES.search(ast.unparse(tree)))
+    return bool(owners - names_stored(tree) or CHANGES.search(ast.unparse(tree)))
 
 
 class Snapshot:
@@ -123,7 +86,7 @@ class Snapshot:
         if self.shared != before.shared or _may_change_things(tree):
             return None
         same = {name for name, value in self.values.items() if before.values.get(name) is value}
-        return sorted(set(self.values) - same | _names_stored(tree))
+        return sorted(set(self.values) - same | names_stored(tree))
 
 
 class _Contents(pickle.Pickler):

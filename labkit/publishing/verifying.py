@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 from nbformat import NotebookNode
 
-from labkit.course.handout import stored_keys, student_cells
+from labkit.course.handout import store_keys, stored_keys, student_cells
 from labkit.course.master import Cell, Lab
 from labkit.errors import LabkitError
 from labkit.grading.launcher import Launcher
-from labkit.grading.replay import lab_data, verify_replay
+from labkit.grading.proving import verify_replay
+from labkit.grading.replay import lab_data
 from labkit.grading.runner import Job
 from labkit.publishing.pairing import stamp
 from labkit.publishing.running import CELL_SECONDS, run
@@ -32,7 +33,7 @@ def verify(lab: Lab) -> NotebookNode:
                 raise LabkitError(
                     f"{lab.path}:{exercise.line}: Remove the ; that hides this output."
                 )
-        replay.result()
+        store_keys(lab, executed, replay.result())
         _require_blank_copy_runs(lab, student_cells(lab, keys), launcher)
     stamp(lab, executed)
     return executed

@@ -7,13 +7,15 @@ import nbformat
 import pytest
 
 import labkit as lk
-from labkit.course.checking import load_checks, unpack
-from labkit.course.handout import PLACEHOLDER
+from labkit.course.checking import load_checks
+from labkit.course.handout import PLACEHOLDERS
+from labkit.course.keys import unpack
 from labkit.course.master import read_lab
 from labkit.grading.prose import written_answers
 from tests.support import HERE
 
 FROZEN = HERE / "course" / "format1"
+PLACEHOLDER = PLACEHOLDERS[-1]
 MEAN_HEIGHT = 375.3 / 24
 
 

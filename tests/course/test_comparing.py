@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import labkit as lk
 from labkit.course.answers import plain
-from labkit.course.comparing import compare
-from labkit.course.matching import Key
+from labkit.course.comparing import Verdict, compare
+from labkit.course.keys import Key
 
 COEF = pd.Series({"(Intercept)": -25.7681, "x": 0.12949, "x:g": 0.00312})
 TABLE = pd.DataFrame({"g": ["a", "b", "c"], "mean": [1.2345, 9.8765, 5.5551]})
@@ -27,6 +27,9 @@ def judge(answer, expected, mistakes=(), any_rounding=False, **options):
     ("answer", "expected"),
     [
         (0.81, 0.8134),
+        (1.6556, 1.6554),
+        (1.6549, 1.6554),
+        ([1.6556, 20.04], [1.6554, 20.01]),
         (0.8, 0.7996),
         (0.035, 0.0349),
         (49.7, 49.686),
@@ -84,7 +87,9 @@ def test_right(answer, expected):
         (0, 3e-20, ""),
         (6e-20, 3e-20, "not the answer"),
         (0.82, 0.8134, "not the answer"),
-        (5002.3, 5000.3, "not the answer"),
+        (5012.3, 5000.3, "not the answer"),
+        (5002.0, 5000.0, "not the answer"),
+        (1.6649, 1.6549, "not the answer"),
         (1230, 1234, "not the answer"),
         (100_001, 100_000, "not the answer"),
         (-0.81, 0.8134, "sign"),
@@ -177,6 +182,34 @@ def test_the_same_model_reached_another_way():
     assert "a fitted model" in judge(expected.coef, expected).message
 
 
+def test_another_coding_or_event_is_the_same_model_unless_the_author_insists():
+    cars = lk.load("mtcars")
+    cars = cars.assign(size=cars.cyl.map({4: "small", 6: "medium", 8: "large"}), w=cars.wt - 3)
+    linear, recoded = lk.lm("mpg ~ wt + factor(cyl)", cars), lk.lm("mpg ~ w + size", cars)
+    assert judge(recoded, linear).credit == judge(recoded, linear, insist="event").credit == 1
+    assert "coded in another way" in judge(recoded, linear, insist="coding").message
+    assert judge(recoded, linear, [(recoded, "Reference.")]).message == "Reference."
+    assert judge(lk.lm("mpg ~ wt + cyl", cars), linear).credit == 0
+
+    logistic = lk.glm("vs ~ mpg", cars, "binomial")
+    opposite = lk.glm("vs ~ I(2 * mpg)", cars, "binomial", event=0)
+    assert judge(opposite, logistic).credit == 1
+    assert "another event" in judge(opposite, logistic, insist="event").message
+    listed = [(lk.glm("vs ~ mpg", cars, "binomial", event=0), "Event.")]
+    assert judge(opposite, logistic, listed).message == "Event."
+    assert judge(lk.glm("vs ~ mpg", cars, "binomial", link="probit"), logistic).credit == 0
+
+
+def test_statsmodels_ordered_model_is_the_same_unless_it_is_upside_down():
+    from statsmodels.miscmodels.ordinal_model import OrderedModel
+
+    cars = lk.load("mtcars").assign(minus=lambda d: -d.gear)
+    expected, listed = lk.ordinal("gear ~ wt", cars), [(lk.ordinal("minus ~ wt", cars), "Flipped.")]
+    for response, message in [("gear", "Correct."), ("minus", "Flipped.")]:
+        theirs = OrderedModel(cars[response], cars[["wt"]], distr="logit").fit(disp=False)
+        assert judge(theirs, expected, listed).message == message
+
+
 def test_a_model_of_the_other_event_or_with_swapped_coefficients():
     def model(coef, event="yes"):
         return SimpleNamespace(formula="y ~ x", coef=coef, event=event)
@@ -212,7 +245,36 @@ def test_a_near_miss_and_an_uncalled_method_get_their_own_hints():
     assert "near" in judge(4190.3, 4207.06).message
     assert "near" not in judge(3000.3, 4207.06).message
     assert "Add ()" in judge(COEF.mean, 1.5).message
-    assert "unrounded" in judge(2.2, 2.2011, [(2.2024, "A slip.")]).message
+
+
+def test_three_digits_pass_unless_a_mistake_is_nearer_or_more_are_asked_for():
+    slip = [(2.2024, "A slip.")]
+    assert judge(2.2015, 2.2011, slip).credit == 1
+    assert judge(2.2020, 2.2011, slip).mistake == "A slip."
+    assert "unrounded" in judge(2.2, 2.2024, [(2.2011, "A slip.")]).message
+    assert judge(1.6554, 1.65543, digits=5).credit == 1
+    for short in (1.6556, 1.655, 1.66):
+        assert "at least 5" in judge(short, 1.65543, digits=5).message
+    assert judge(1.6556, 1.6554, tolerance=1e-6).credit == 0
+
+
+def test_other_right_answers_and_shares():
+    assert judge(0.052, 0.047, also=[0.052]).status == "right"
+    key = Key(0.047, [(0.2, "No clusters.", 0.5)])
+    assert compare(0.2, key) == Verdict("partial", 0.5, "No clusters.", "No clusters.")
+    key = Key(plain({"low": 1.5, "high": 2.5}), [(plain([1.4, 2.4]), "Wald.", 0.25)])
+    assert compare(plain([1.4, 2.4]), key).credit == 0.25
+    assert compare(plain([1.4, 9]), key).credit == 0
+
+
+def test_choices_that_are_themselves_letters():
+    groups = ["A", "AB", "B", "O"]
+    earned = {
+        given: judge(given, "b", choices=groups).credit for given in [*groups, *"abcd", "(b)"]
+    }
+    assert {given for given in earned if earned[given]} == {"b", "AB", "(b)"}
+    assert "lower case" in judge("B", "b", choices=groups).message
+    assert judge("B", "c", choices=groups).credit == 1
 
 
 def test_parts_that_share_a_hint_are_named_together():

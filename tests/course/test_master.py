@@ -40,8 +40,8 @@ def test_a_fault_is_reported_with_its_line(master, body, line, cause):
 @pytest.mark.parametrize(
     ("setting", "cause"),
     [
-        ("format: 2", "Upgrade labkit"),
-        ("minutes: 5", "format: 1"),
+        ("format: 3", "Upgrade labkit"),
+        ("minutes: 5", "format: 2"),
         ("format: 1\n#     minuets: 5", "Did you mean 'minutes'"),
         ("format: 1\n#     files: [../lab.csv]", "No file"),
         ("format: 1\n#     summary: Week 1: lines", "a colon needs quotes"),
@@ -84,8 +84,8 @@ def test_the_guides_examples_parse(master):
 @pytest.mark.parametrize(
     ("answer", "options", "cause"),
     [
-        (None, {}, "must give"),
-        (float("nan"), {}, "must give"),
+        (None, {}, "needs a value"),
+        (float("nan"), {}, "needs a value"),
         (len, {}, "Ask for a number"),
         ("c", {"choices": ["This", "That"]}, "one of the choices"),
         (2.0, {"mistakes": {"1 + 1": "No"}}, "gives the right answer"),

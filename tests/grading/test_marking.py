@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 from labkit.course.master import read_lab
+from labkit.course.rehearsing import FRAGILE, TYPED
+from labkit.course.variants import Variation
 from labkit.errors import LabkitError
-from labkit.grading.marking import FRAGILE, TYPED, mark
-from labkit.grading.replay import make_scheme, verify_replay
+from labkit.grading.marking import mark
+from labkit.grading.proving import verify_replay
+from labkit.grading.replay import make_scheme
 from labkit.grading.submissions import code_cells
-from labkit.grading.variants import vary
 from labkit.paths import DATA
 from tests.grading.course import FULL, MASTER, RIGHT, SETUP, answer, cells, trees, write_course
 
@@ -113,7 +115,7 @@ def test_the_first_real_error_is_shown_and_costs_only_what_depends_on_it(marked)
     assert credits(marks) == FULL | {"gain": 0}
     assert (marks.failure.cell, marks.failure.line) == (4, 2)
     assert "'lkk'" in marks.failure.message and marks.verdicts["gain"].status == "error"
-    assert marks.verdicts["gain"].message.endswith("defined\nAn earlier error may be the cause.")
+    assert "the cause, in cell 4: NameError: name 'lkk'" in marks.verdicts["gain"].message
 
 
 def test_a_staged_error_is_not_the_students(marked):
@@ -159,19 +161,19 @@ def test_patching_the_checker_earns_nothing(marked):
 
 
 def test_variants_are_tried_until_every_part_of_a_dict_moves(lab, launcher, monkeypatch):
-    calls = []
+    calls, vary = [], Variation.data
 
-    def vary_slowly(data, kind, rng):
+    def vary_slowly(variation, data):
         """At first the heights only shift, which leaves their standard deviation as it was."""
-        calls.append(kind)
-        varied = vary(data, kind, rng)
+        calls.append(variation)
+        varied = vary(variation, data)
         if len(calls) > 6:
             return varied
         shifted = trees().assign(height=trees().height + 5)
         text = shifted.to_csv(sep=";", decimal=",", index=False)
         return replace(varied, files={"data/trees.csv": text.encode()})
 
-    monkeypatch.setattr("labkit.grading.replay.vary", vary_slowly)
+    monkeypatch.setattr(Variation, "data", vary_slowly)
     scheme = make_scheme(lab, launcher, seed=7, wanted=[1] * 5)
     typed = {"mean": float(trees().height.mean()), "sd": float(trees().height.std())}
     marks = mark(dict(enumerate(cells(heights=repr(typed)), 1)), scheme, launcher, 60)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import labkit as lk
+from labkit.course.variants import KINDS, Variation, vary_frame
 from labkit.grading.supplying import Data
-from labkit.grading.variants import KINDS, vary, vary_frame
 from tests.grading.course import trees
 
 
@@ -54,7 +54,7 @@ def test_a_file_is_varied_in_its_own_format(kind, top, options):
     content = io.BytesIO()
     trees().to_csv(content, index=False, **options)
     data = Data({}, {"t.csv": top.encode() + content.getvalue(), "notes.md": b"# Notes"})
-    files = vary(data, kind, np.random.default_rng(2)).files
+    files = Variation(kind, [2]).data(data).files
     varied = pd.read_csv(io.BytesIO(files["t.csv"]), skiprows=top.count("\n"), **options)
     assert files["t.csv"].startswith(top.encode()) and files["notes.md"] == b"# Notes"
     assert varied.dtypes.equals(trees().dtypes) and varied.id.is_unique
@@ -64,6 +64,6 @@ def test_a_file_is_varied_in_its_own_format(kind, top, options):
 def test_a_workbook_is_varied():
     content = io.BytesIO()
     trees().to_excel(content, index=False)
-    data = vary(Data({}, {"t.xlsx": content.getvalue()}), "mixed", np.random.default_rng(2))
+    data = Variation("mixed", [2]).data(Data({}, {"t.xlsx": content.getvalue()}))
     varied = pd.read_excel(io.BytesIO(data.files["t.xlsx"]))
     assert varied.id.equals(trees().id) and set(varied.height) < set(trees().height)

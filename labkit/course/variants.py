@@ -9,6 +9,8 @@ import codecs
 import csv
 import io
 import statistics
+import zlib
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -17,7 +19,6 @@ import pandas as pd
 
 from labkit.data.levels import is_numeric
 from labkit.data.records import find_separator
-from labkit.grading.supplying import Data
 
 # Each kind spares a different honest habit, and an answer has to hold on only one.
 #   mixed: keeps the number of rows and every missing value's place
@@ -28,17 +29,54 @@ LEAST_ROWS = 6
 MOST_LEVELS = 12
 
 
-def vary(data: Data, kind: str, rng: np.random.Generator) -> Data:
-    """One variant of all of a lab's data. A file that is not a table stays as it is."""
-    frames = {name: vary_frame(frame, kind, rng) for name, frame in data.frames.items()}
-    files = dict(data.files)
-    for name, content in data.files.items():
-        suffix = PurePosixPath(name).suffix.lower()
-        if suffix in (".csv", ".tsv", ".txt", ".dat"):
-            files[name] = _vary_text(content, kind, rng)
-        elif suffix == ".xlsx":
-            files[name] = _vary_workbook(content, kind, rng)
-    return Data(frames, files)
+@dataclass(frozen=True)
+class Data:
+    """What a lab reads: frames for ``lk.load`` by name, and the lab's own files by path."""
+
+    frames: dict[str, pd.DataFrame]
+    files: dict[str, bytes]
+
+
+@dataclass(frozen=True)
+class Variation:
+    """How to make one variant. Each table's depends only on this and on the table's name."""
+
+    kind: str
+    seed: list[int]
+
+    def data(self, data: Data) -> Data:
+        return Data(
+            {name: self.frame(name, frame) for name, frame in data.frames.items()},
+            {name: self.file(name, content) for name, content in data.files.items()},
+        )
+
+    def frame(self, name: str, frame: pd.DataFrame) -> pd.DataFrame:
+        return vary_frame(frame, self.kind, self._rng(name))
+
+    def file(self, name: str, content: bytes) -> bytes:
+        """A file that is not a table stays as it is."""
+        if not is_table(name):
+            return content
+        vary = _vary_workbook if name.lower().endswith(".xlsx") else _vary_text
+        return vary(content, self.kind, self._rng(name))
+
+    def _rng(self, name: str) -> np.random.Generator:
+        return np.random.default_rng([*self.seed, zlib.crc32(name.encode())])
+
+
+def is_table(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in (".csv", ".tsv", ".txt", ".dat", ".xlsx")
+
+
+def checksum(name: str, table: pd.DataFrame | bytes) -> int:
+    """To tell whether another computer made the same variant."""
+    if isinstance(table, pd.DataFrame):
+        return zlib.crc32(table.select_dtypes("number").to_numpy("float32", na_value=0).tobytes())
+    if name.lower().endswith(".xlsx"):  # whose bytes hold the time of saving
+        return checksum(
+            name, pd.read_excel(io.BytesIO(table), header=None).tail(-1).infer_objects()
+        )
+    return zlib.crc32(table)
 
 
 def vary_frame(frame: pd.DataFrame, kind: str, rng: np.random.Generator) -> pd.DataFrame:

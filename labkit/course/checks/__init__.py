@@ -1,0 +1,1 @@
+"""One file for each kind of answer. ``base.py`` has the interface; ``comparing.py`` lists them."""
