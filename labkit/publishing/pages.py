@@ -17,7 +17,15 @@ from labkit.course.notebooks import as_bytes, new_cell, new_notebook
 from labkit.course.references import resolve
 from labkit.course.term import Course
 from labkit.publishing.copies import Copy
-from labkit.publishing.rendering import HEADINGS, Prose, elements, fill, output_html
+from labkit.publishing.rendering import (
+    HEADINGS,
+    Prose,
+    elements,
+    fill,
+    output_html,
+    title_html,
+    title_text,
+)
 from labkit.publishing.wheel import wheel_address, wheel_name
 
 METADATA = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
@@ -26,7 +34,7 @@ METADATA = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
 def lab_page(course: Course, lab: Lab, copy: Copy, title: str, opening: str) -> bytes:
     """A copy of a lab, under a title and some HTML."""
     prose = _prose(course, "../labs/")
-    cells = [new_cell("markdown", f"# {_literal(title)}\n\n{_raw(opening)}")]
+    cells = [new_cell("markdown", f"# {_heading(title_html(title))}\n\n{_raw(opening)}")]
     own_title = f"# {course.targets[lab.name].title}"
     for cell, made in copy:
         role = "" if cell.public else "solution"
@@ -46,7 +54,11 @@ def lab_page(course: Course, lab: Lab, copy: Copy, title: str, opening: str) -> 
 def home_page(course: Course, syllabus: str, schedule: str, contents: str) -> bytes:
     text = resolve(without_comments(syllabus), course.targets)
     parts = _prose(course, "labs/")(new_cell("markdown", text)) + elements(schedule)
-    title = _heading(parts.pop(0)) if parts[0].name == "h1" else _literal(course.title)
+    title = (
+        _heading(parts.pop(0).decode_contents())
+        if parts[0].name == "h1"
+        else _heading(escape(course.title, quote=False))
+    )
     return f"# {title}\n\n{_myst(parts)}\n\n{contents}".encode()
 
 
@@ -62,7 +74,9 @@ def contents(groups: dict[str, dict[str, str]]) -> str:
     trees = []
     for caption, pages in groups.items():
         options = ":hidden:\n:titlesonly:" + (f"\n:caption: {caption}" if caption else "")
-        rows = "\n".join(f"{title.replace('<', '‹')} <{name}>" for name, title in pages.items())
+        rows = "\n".join(
+            f"{title_text(title).replace('<', '‹')} <{name}>" for name, title in pages.items()
+        )
         if pages:
             trees.append(f"```{{toctree}}\n{options}\n\n{rows}\n```\n")
     return "\n".join(trees)
@@ -80,24 +94,17 @@ def _myst(parts: list[Tag], role: str = "") -> str:
     for part in parts:
         if part.name in HEADINGS:
             level = max(int(part.name[1]), 2)  # a page has one title
-            pieces += [_raw(html, role), f"{'#' * level} {_heading(part)}"]
+            pieces += [_raw(html, role), f"{'#' * level} {_heading(part.decode_contents())}"]
             html = f'<span id="{escape(part.get_text().replace(" ", "-"))}"></span>'  # Jupyter's
         else:
             html += str(part)
     return "\n\n".join([*pieces, _raw(html, role)])
 
 
-def _heading(heading: Tag) -> str:
-    pieces = re.split("(<[^<>]*>)", heading.decode_contents())
-    return "".join(piece if piece.startswith("<") else _escaped(piece) for piece in pieces)
-
-
-def _literal(text: str) -> str:
-    return _escaped(escape(text, quote=False))
-
-
-def _escaped(html: str) -> str:
-    return re.sub(r"[\\`*_\[\]{}#]", r"\\\g<0>", html).replace("\n", " ")
+def _heading(html: str) -> str:
+    """HTML as Markdown that MyST turns back into the same HTML."""
+    marks = r"(<[^<>]*>)|(?<!&)[\\`*_\[\]{}#]"
+    return re.sub(marks, lambda found: found[1] or f"\\{found[0]}", html).replace("\n", " ")
 
 
 def _raw(html: str, role: str = "") -> str:

@@ -73,8 +73,19 @@ def elements(html: str) -> list[Tag]:
     ]
 
 
+def title_html(title: str) -> str:
+    """A title may hold emphasis, code or mathematics."""
+    return elements(to_html(f"# {title}"))[0].decode_contents()
+
+
+def title_text(title: str) -> str:
+    return BeautifulSoup(f"<p>{title_html(title)}</p>", "html.parser").get_text()
+
+
 def fill(template: str, **values: object) -> str:
-    return _JINJA.get_template(template).render(values)
+    return _JINJA.get_template(template).render(
+        values, title_html=title_html, title_text=title_text
+    )
 
 
 @cache
