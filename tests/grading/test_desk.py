@@ -164,7 +164,7 @@ def test_a_class_goes_from_a_canvas_zip_to_a_gradebook_and_feedback(room, page, 
 
     filled = read_csv(marker.download("gradebook-filled.csv", room.folder))
     expected = {n: MASS[n % 3][1] + (1 if n % 6 else 0) + PROSE[n % 4][2] for n in numbers}
-    expected[2] = 2 + 1 + 1.5 - 0.5
+    expected[2] = 5 - 0.5  # full marks, less a tenth
     assert [row["hw (55)"] for row in filled[1:]] == [f"{s:g}" for s in expected.values()] + ["EX"]
     with zipfile.ZipFile(marker.download("feedback.zip", room.folder)) as archive:
         assert len(archive.namelist()) == SIZE
