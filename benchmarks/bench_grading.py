@@ -23,9 +23,10 @@ import pandas as pd
 import psutil
 
 from benchmarks.harness import Case, best_seconds
-from labkit.course.handout import PLACEHOLDER, stored_keys, student_notebook
+from labkit.course.handout import stored_keys, student_notebook
 from labkit.course.master import read_lab
 from labkit.course.notebooks import new_cell
+from labkit.course.saved import PLACEHOLDER
 
 LAB = read_lab("05-logistic-regression")
 KEYS = stored_keys(LAB, nbformat.read(LAB.path.with_suffix(".ipynb"), 4))

@@ -2,6 +2,7 @@ from . import plots as plots
 from .course.checking import check as check
 from .course.exercises import exercise as exercise
 from .course.personalising import personal as personal
+from .course.progress import progress as progress
 from .data.bootstrapping import bootstrap as bootstrap
 from .data.catalog import codebook as codebook
 from .data.catalog import datasets as datasets

@@ -15,20 +15,11 @@ from labkit.course.history import History
 from labkit.course.isolating import is_isolated
 from labkit.course.keys import Key, unpack
 from labkit.course.rehearsing import rehearsed
+from labkit.course.saved import LOOKS
 from labkit.errors import LabkitError, unknown
 
 FORMAT = 2  # of masters, and of the keys in student notebooks
 
-
-_LOOKS = {  # a symbol as well as a colour, for colour-blind readers
-    "right": ("✓", "#009E73"),
-    "partial": ("◐", "#E69F00"),
-    "typed": ("✎", "#E69F00"),
-    "wrong": ("✗", "#D55E00"),
-    "blank": ("○", "#777777"),
-    "hidden": ("●", "#0072B2"),
-    "key": ("Answer:", "#0072B2"),
-}
 _keys: dict[str, Key | None] = {}  # None where the verdict is hidden
 # Every exercise in order, with its number, title, points and whether it is written. A format 1
 # notebook lists only those that are checked, and says nothing of them.
@@ -49,7 +40,7 @@ class Feedback:
         return f"{self.name}: {self.message}"
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        symbol, colour = _LOOKS[self.status]
+        symbol, colour = LOOKS[self.status]
         html = (
             '<div class="tex2jax_ignore mathjax_ignore" style="padding: 0.5em 0.8em; '
             f'border-left: 4px solid {colour}; background: {colour}1a; white-space: pre-line">'
@@ -81,7 +72,7 @@ def check(name: str, answer: Any) -> Feedback:
         return Feedback(name, "hidden", "")
     status, message = _feedback(name, answer, inspect.currentframe().f_back)  # type: ignore[union-attr,arg-type]
     statuses[name] = status
-    return Feedback(name, status, message, {"labkit_check": {"name": name, "status": status}})
+    return Feedback(name, status, message)
 
 
 def _feedback(name: str, answer: Any, caller: FrameType) -> tuple[str, str]:

@@ -13,13 +13,12 @@ from labkit.course.declaring import Exercise
 from labkit.course.keys import DIGITS, Key, pack, unpack
 from labkit.course.master import Cell, Lab
 from labkit.course.notebooks import derived_metadata, new_cell, new_notebook
+from labkit.course.saved import PLACEHOLDER
 from labkit.errors import LabkitError
 
 # Elsewhere lk.check says this, and only to a student who needs it.
 HIDDEN_REPLAY = "Compute it from the data: a number that is typed in earns nothing."
-PLACEHOLDER = "*Click here once, press Enter, and replace this line with your answer.*"
-# Any that a student notebook may hold. The second is format 1's.
-PLACEHOLDERS = (PLACEHOLDER, "*Double-click here and replace this line with your answer.*")
+CLOSING = "# What is done, and what is left. Save the notebook first.\nlk.progress()"
 
 
 def stored_keys(lab: Lab, executed: NotebookNode) -> dict[str, Key]:
@@ -58,9 +57,14 @@ def student_cells(lab: Lab, keys: dict[str, Key]) -> list[tuple[Cell, NotebookNo
 
 def student_notebook(lab: Lab, keys: dict[str, Key]) -> NotebookNode:
     """The lab without solutions, notes or outputs."""
-    return new_notebook(
-        [made for _, made in student_cells(lab, keys)], derived_metadata(lab, "student")
-    )
+    return finished(lab, [made for _, made in student_cells(lab, keys)])
+
+
+def finished(lab: Lab, cells: list[NotebookNode]) -> NotebookNode:
+    """The student's cells as a notebook, which ends by saying what is left to do."""
+    has_checks = any(f"load_checks({FORMAT}, " in cell.source for cell in cells)
+    closing = [new_cell("code", CLOSING)] if has_checks else []
+    return new_notebook(cells + closing, derived_metadata(lab, "student"))
 
 
 def heading(exercise: Exercise) -> str:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from labkit.course.handout import PLACEHOLDERS, answer_label, heading, prompt_text
+from labkit.course.handout import CLOSING, answer_label, heading, prompt_text
 from labkit.course.master import Lab
+from labkit.course.saved import PLACEHOLDERS
 
 PROMPT = re.compile(r"\s*(### Exercise \d+.*)")
 END_OF_PROMPT = re.compile(r"(?m)^\*[\d.]+ points?\..*?\*")
@@ -38,7 +39,7 @@ def sections(lab: Lab, notebook: NotebookNode) -> dict[str, Section]:
     """Each exercise's section. The lab may have been reworded since it was handed out."""
     labels = {answer_label(e): e.name for e in lab.exercises if e.written}
     prompts = {f"### {heading(e)}": e.name for e in lab.exercises}
-    given = [cell.source for cell in lab.cells if cell.public and not cell.exercise]
+    given = [cell.source for cell in lab.cells if cell.public and not cell.exercise] + [CLOSING]
     questions = [prompt_text(exercise) for exercise in lab.exercises]
     found = {exercise.name: Section() for exercise in lab.exercises}
     current = Section()

@@ -7,10 +7,11 @@ from nbformat import NotebookNode
 
 from labkit.course.declaring import Exercise
 from labkit.course.files import linked_files
-from labkit.course.handout import PLACEHOLDERS, prompt_text, stored_keys, student_cells
+from labkit.course.handout import finished, prompt_text, stored_keys, student_cells
 from labkit.course.markdown import without_comments
 from labkit.course.master import Cell, Lab
 from labkit.course.notebooks import as_bytes, derived_metadata, new_cell, new_notebook
+from labkit.course.saved import PLACEHOLDERS
 from labkit.course.term import Course
 from labkit.publishing.pairing import pasted_pictures
 from labkit.publishing.wheel import wheel_address
@@ -43,7 +44,7 @@ def student_files(course: Course, lab: Lab, executed: NotebookNode) -> Files:
         cells.insert(cells.index(first), new_cell("code", setup.rstrip()))
     elif first:
         first.source = f"{setup}\n{first.source}"
-    notebook = new_notebook(cells, derived_metadata(lab, "student"))
+    notebook = finished(lab, cells)
     return lab.contents() | {f"{lab.name}.ipynb": as_bytes(notebook)}
 
 

@@ -1,25 +1,64 @@
-"""``labkit start``: a folder of labs for a student, and the page that lists them."""
+"""``labkit start``: a folder of labs for a student.
 
+Students run it every day, so nothing slow is imported unless there is something to copy.
+"""
+
+import hashlib
+import json
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
 
-from labkit.course.checking import FORMAT
-from labkit.course.master import Lab
-from labkit.course.notebooks import as_bytes, new_cell, new_notebook
-from labkit.course.term import read_course
 from labkit.course.writing import OutputFolder
 from labkit.errors import listing
 from labkit.paths import NOTEBOOKS
-from labkit.publishing.copies import student_files
-from labkit.publishing.pairing import current
+from labkit.publishing import start_page
 
-START_PAGE = "00-start-here.ipynb"
-TEMPLATE = Path(__file__).parent / "templates" / "start.md"
+DEFAULT_FOLDER = "my-labs"
+
+
+def find_folder() -> Path:
+    """The folder of labs that the student is in or beside, or else where a new one goes."""
+    here = Path.cwd()
+    candidates = [here, here / DEFAULT_FOLDER, *here.parents]
+    used = (folder for folder in candidates if (folder / start_page.NAME).is_file())
+    return next(used, here / DEFAULT_FOLDER)
 
 
 def start(folder: Path, course: Path = NOTEBOOKS, say: Callable[[str], None] = print) -> None:
     """Copy the student labs and a start page to ``folder``, leaving edited files alone."""
+    start_page.show(folder, None)  # the table is labkit's, so it must not count as an edit
+    edition = _edition(course)
+    if _is_up_to_date(folder, edition):
+        say(f"The labs are in {folder}, and are up to date.")
+    else:
+        _copy(folder, course, edition, say)
+    start_page.show(folder, start_page.table(folder))
+
+
+def _edition(course: Path) -> str:
+    """Changes with any of the course's files, and with the code that makes the student's copies."""
+    package = Path(__file__).parent.parent
+    folders = [course, package / "course", package / "publishing"]
+    files = sorted(path for top in folders for path in top.rglob("*.*") if path.suffix != ".pyc")
+    state = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(ascii(state).encode()).hexdigest()
+
+
+def _is_up_to_date(folder: Path, edition: str) -> bool:
+    try:
+        record = json.loads((folder / start_page.RECORD).read_bytes())
+    except (OSError, ValueError):
+        return False
+    present = all((folder / name).exists() for name in record["files"])
+    return present and record["edition"] == edition
+
+
+def _copy(folder: Path, course: Path, edition: str, say: Callable[[str], None]) -> None:
+    from labkit.course.term import read_course
+    from labkit.publishing.copies import student_files
+    from labkit.publishing.pairing import current
+
     labs = []
     files: dict[str, bytes] = {}
     planned = read_course(course)
@@ -31,7 +70,12 @@ def start(folder: Path, course: Path = NOTEBOOKS, say: Callable[[str], None] = p
             say(f"Skipped {lab.name}, as its master has changed. Run: labkit verify {lab.path}")
     output = OutputFolder(folder, "start")
     outdated = output.conflicts(files)
-    written = output.write(files | {START_PAGE: _start_page(labs)})
+    files[start_page.NAME] = start_page.blank()
+    written = output.write(files)
+    record: dict[str, Any] = {"edition": edition, "files": list(files)}
+    record["labs"] = start_page.entries(planned, labs)
+    (folder / start_page.RECORD).write_text(json.dumps(record), encoding="utf-8")
+
     added = sum(f"{lab.name}.ipynb" in written for lab in labs)
     say(f"The labs are in {folder}: {added} added or updated, {len(labs) - added} unchanged.")
     if outdated:
@@ -39,16 +83,3 @@ def start(folder: Path, course: Path = NOTEBOOKS, say: Callable[[str], None] = p
             f"Your copies of these were kept, though the course's differ: {listing(outdated)}. "
             "To get the course's as well, rename yours and run this again."
         )
-
-
-def _start_page(labs: list[Lab]) -> bytes:
-    rows, short = [], {lab.name: lab.title.split(":")[0] for lab in labs}
-    for lab in labs:
-        link = f"[{lab.title}]({quote(lab.name)}.ipynb)"
-        about = lab.settings["summary"] + " Downloads its data." * bool(lab.downloads)
-        after = ", ".join(short.get(name, name) for name in lab.settings["prerequisites"])
-        cells = [link, about, lab.settings.get("minutes", ""), after]
-        rows.append("| " + " | ".join(str(cell).replace("|", r"\|") for cell in cells) + " |")
-    text = TEMPLATE.read_text(encoding="utf-8").replace("ROWS", "\n".join(rows))
-    metadata = {"labkit": {"format": FORMAT, "role": "start"}}
-    return as_bytes(new_notebook([new_cell("markdown", text)], metadata))

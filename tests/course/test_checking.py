@@ -8,9 +8,9 @@ import pytest
 
 import labkit as lk
 from labkit.course.checking import load_checks
-from labkit.course.handout import PLACEHOLDERS
 from labkit.course.keys import unpack
 from labkit.course.master import read_lab
+from labkit.course.saved import PLACEHOLDERS
 from labkit.grading.prose import written_answers
 from tests.support import HERE
 

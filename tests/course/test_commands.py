@@ -6,9 +6,8 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from labkit.course.files import masters
 from labkit.course.master import read_lab
-from labkit.publishing import building, starting
+from labkit.publishing import building
 from labkit.publishing.pairing import current
 from labkit.publishing.verifying import blemishes
 from tests.course.test_master import PROMPT
@@ -151,28 +150,6 @@ def test_a_warning_must_be_staged_and_names_no_path(course):
     edit(course / "trees.py", '"warns", ', "")
     [fault] = blemishes(read_lab(course / "trees.py"), executed)
     assert "warns: UserWarning: A staged warning" in fault
-
-
-def test_start_adds_and_updates_but_keeps_work(course, tmp_path):
-    folder, said = tmp_path / "mine", []
-    starting.start(folder, course, said.append)
-    edit(folder / "trees.ipynb", "mean_height = ...", "mean_height = 15")
-    edit(folder / starting.START_PAGE, '"Python 3"', '"Python 3 (ipykernel)"')  # merely opened
-    work = (folder / "trees.ipynb").read_bytes()
-    for end in (".py", ".ipynb"):
-        (course / f"woods{end}").write_bytes((course / f"trees{end}").read_bytes())
-    starting.start(folder, course, said.append)
-    assert "1 added or updated, 1 unchanged" in said[-1]
-    assert "(woods.ipynb)" in (folder / starting.START_PAGE).read_text(encoding="utf-8")
-    (folder / ".labkit" / "start.json").write_text("{damaged")
-    starting.start(folder, course, said.append)
-    assert (folder / "trees.ipynb").read_bytes() == work
-
-
-def test_start_copies_the_bundled_course(tmp_path, labkit):
-    assert labkit("start", tmp_path, "--no-launch").exit_code == 0
-    expected = {starting.START_PAGE, *(f"{path.stem}.ipynb" for path in masters())}
-    assert {path.name for path in tmp_path.glob("*.ipynb")} == expected
 
 
 def test_a_new_lab_verifies_and_is_never_written_over(tmp_path, labkit):

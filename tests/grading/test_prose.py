@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import from_dict
 
-from labkit.course.handout import PLACEHOLDERS, answer_label, prompt_text
+from labkit.course.handout import answer_label, prompt_text
 from labkit.course.master import Cell
+from labkit.course.saved import PLACEHOLDERS
 from labkit.grading import markup
 from labkit.grading.prose import sections
 
