@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, TypeVar, cast
 
 from threadpoolctl import ThreadpoolController
 
 from labkit.errors import LabkitError
 
-Arguments, Returned = ParamSpec("Arguments"), TypeVar("Returned")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _ADVICE = {
     "k": "Write criterion= with 'aic', 'bic' or a penalty. A number of folds is folds=.",
@@ -22,15 +22,15 @@ _ADVICE = {
 _thread_pools = cache(ThreadpoolController)
 
 
-def user_call(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
+def user_call(function: Function) -> Function:
     """One thread is quicker here: numpy's and scipy's compete when their small calls alternate."""
 
     @wraps(function)
-    def call(*args: Arguments.args, **options: Arguments.kwargs) -> Returned:
+    def call(*args: Any, **options: Any) -> Any:
         for names, advice in _ADVICE.items():
             if wrong := options.keys() & names.split():
                 raise LabkitError(f"{function.__name__} has no argument {min(wrong)}=. {advice}")
         with _thread_pools().limit(limits=1, user_api="blas"):
             return function(*args, **options)
 
-    return call
+    return cast(Function, call)

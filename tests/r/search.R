@@ -115,7 +115,59 @@ kept <- replicate(25, {
   all.vars(as.formula(mains)) %in% labels(terms(found))
 })
 
+# Samples of a few rows, in which a factor can lose a level, or be left with only one.
+few <- d[1:20, ]
+few$f <- factor(c("p", rep(c("q", "r"), length.out = 19)))
+few$g <- factor(c("v", "u", rep("v", 18)))
+set.seed(1)
+rare <- do.call("rbind", lapply(1:30, function(draw) {
+  rows <- few[sample(20, replace = TRUE), ]
+  if (all(rows$g == "v")) return(NULL)
+  found <- do.call("step", list(do.call("lm", list("y ~ a + b + f + g", rows)), trace = 0))
+  c("a", "b", "f", "g") %in% labels(terms(found))
+}))
+set.seed(1)
+rare_reference <- replicate(30, {
+  rows <- few[sample(20, replace = TRUE), ]
+  found <- do.call("step", list(do.call("lm", list("y ~ a + b + f", rows)), trace = 0))
+  c("a", "b", "f") %in% labels(terms(found))
+})
+
+old <- options(contrasts = c("contr.sum", "contr.poly"))
+sum_coded <- coef(step(lm(y ~ f, d), ~ f + g * b, trace = 0))
+options(old)
+
+# Models that are fitted afresh for each candidate, run to convergence.
+d$grade <- cut(d$y, c(-Inf, 1.5, 2.8, Inf), c("low", "mid", "top"), ordered_result = TRUE)
+set.seed(2)
+d$burst <- rnbinom(n, 2, mu = 3 * exp(signal / 2))
+fitters <- list(
+  multinomial = function(right) eval(bquote(nnet::multinom(
+    .(as.formula(paste("grade", right))), d, trace = FALSE, reltol = 1e-15, maxit = 1000
+  ))),
+  ordinal = function(right) eval(bquote(MASS::polr(
+    .(as.formula(paste("grade", right))), d, control = list(reltol = 1e-15)
+  ))),
+  negbin = function(right) eval(bquote(MASS::glm.nb(
+    .(as.formula(paste("burst", right))), d, control = glm.control(1e-12, 100)
+  )))
+)
+kinds <- lapply(fitters, function(fitter) {
+  fit <- fitter("~ a + b + c + f + h")
+  upper <- ~ a * b + c + e + f + g + h
+  found <- MASS::stepAIC(fit, upper, trace = 0)
+  tables <- list(
+    drop1 = MASS::dropterm(fit, test = "Chisq"), add1 = MASS::addterm(fit, upper, test = "Chisq")
+  )
+  c(
+    lapply(tables, function(table) list(term = rownames(table), table = as.list(table))),
+    list(moves = I(as.character(found$anova$Step[-1])), criterion = I(found$anova$AIC))
+  )
+})
+
 save_fixture("search", list(
   data = as.list(d), searches = searches, singles = singles, leaps_rss = leaps$rss,
+  leaps_cp = leaps$cp, leaps_adjr2 = leaps$adjr2, kinds = kinds, sum_coded = as.list(sum_coded),
+  rare = list(fitted = nrow(rare), shares = colMeans(rare), reference = rowMeans(rare_reference)),
   frequencies = as.list(setNames(rowMeans(kept), all.vars(as.formula(mains))))
 ))

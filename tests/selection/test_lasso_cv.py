@@ -107,6 +107,8 @@ def test_repeats_continue_r_stream_for_each_number_of_folds():
     "formula, options, message",
     [
         ("mpg ~ .", {"folds": 1}, "2 or more"),
+        ("mpg ~ .", {"nfolds": 5}, "Write folds="),
+        ("mpg ~ .", {"lambda_": 1}, "Write lambdas="),
         ("mpg ~ .", {"folds": 33}, "fewer folds"),
         ("mpg ~ .", {"folds": [1, 2]}, "each of the 32 rows"),
         ("mpg ~ .", {"folds": [1] * 32}, "two distinct"),

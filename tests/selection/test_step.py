@@ -26,6 +26,7 @@ R_COLUMNS = {
     "scaled dev.": "statistic",
     "Pr(>F)": "p_value",
     "Pr(>Chi)": "p_value",
+    "Pr(Chi)": "p_value",
 }
 aliases_expected = pytest.mark.filterwarnings("ignore:Aliased")
 
@@ -65,10 +66,34 @@ def test_moves_are_rs(case):
 @aliases_expected
 @pytest.mark.parametrize("case", R["singles"], ids=lambda case: f"{case['verb']} {case['start']}")
 def test_single_term_tables_are_rs(case):
-    test = "F" if case["test"] == "F" else "chisq"
-    table = getattr(lk, case["verb"])(fit_of(case), case.get("scope"), test=test)
+    table = getattr(lk, case["verb"])(fit_of(case), case.get("scope"), test=case["test"])
     assert table.index.tolist() == case["term"]
     assert_same_table(table, case["term"], case["table"])
+
+
+FITTERS = {
+    "multinomial": lambda right: lk.multinomial(f"grade {right}", DATA),
+    "ordinal": lambda right: lk.ordinal(f"grade {right}", DATA.astype({"grade": GRADES})),
+    "negbin": lambda right: lk.glm(f"burst {right}", DATA, "negbin"),
+}
+GRADES = pd.CategoricalDtype(["low", "mid", "top"], ordered=True)
+
+
+@pytest.mark.parametrize("kind", FITTERS)
+def test_other_kinds_of_model_move_as_in_mass(kind):
+    expected, fit = R["kinds"][kind], FITTERS[kind]("~ a + b + c + f + h")
+    upper = "~ a * b + c + e + f + g + h"
+    for verb, table in ("drop1", lk.drop1(fit)), ("add1", lk.add1(fit, upper)):
+        assert_same_table(table, expected[verb]["term"], expected[verb]["table"])
+    search = lk.step(fit, scope=upper)
+    assert search.steps["move"].tolist() == ["", *expected["moves"]]
+    assert_allclose(search.steps["aic"], expected["criterion"], rtol=1e-7)
+    assert type(search.fit) is type(fit)
+
+
+def test_added_terms_get_the_fits_contrasts():
+    search = lk.step(lk.lm("y ~ f", DATA, contrasts="sum"), scope="~ f + g * b")
+    assert search.fit.coef.to_dict() == pytest.approx(R["sum_coded"])
 
 
 def load(name):
@@ -219,6 +244,9 @@ def test_an_exact_fit_keeps_only_what_it_needs():
         ({"direction": "forward"}, "nothing to add"),
         ({"criterion": -1}, "0 or more"),
         ({"criterion": "cp"}, "aic, bic"),
+        ({"direction": "~ a + b"}, "as scope="),
+        ({"k": 2}, "no argument k=. Write criterion="),
+        ({"trace": False}, "has .steps and .trace"),
         ({"scope": ["a", "b"]}, "a formula such as"),
         ({"scope": "~ . + totl"}, "Did you mean 'total'"),
         ({"scope": "count ~ a + b"}, "response is count"),
@@ -244,6 +272,24 @@ def test_frequencies_are_those_of_rs_bootstrap():
     bars = sorted(ax.patches, key=lambda bar: bar.get_y())
     assert [bar.get_width() for bar in bars] == table["frequency"].tolist()
     plt.close("all")
+
+
+def test_a_sample_may_lack_a_level_but_fails_if_only_one_is_left():
+    few = DATA[:20].assign(f=["p", *"qr" * 9, "q"], g=["v", "u", *"v" * 18])
+    table = lk.selection_frequencies(lk.lm("y ~ a + b + f", few), repeats=30)
+    assert_allclose(table["frequency"][["a", "b", "f"]], R["rare"]["reference"])
+    with pytest.warns(lk.LabkitWarning, match=f"{30 - R['rare']['fitted']} of 30 samples failed"):
+        table = lk.selection_frequencies(lk.lm("y ~ a + b + f + g", few), repeats=30)
+    assert_allclose(table["frequency"][["a", "b", "f", "g"]], R["rare"]["shares"])
+
+
+def test_no_seed_draws_afresh():
+    fit = lk.lm("y ~ a + b + c + e + f + g + h", DATA)
+    tables = [lk.selection_frequencies(fit, repeats=3, seed=None) for _ in range(6)]
+    assert not all(table.equals(tables[0]) for table in tables)
+    for search in lk.cv_lasso, lk.cv_hier_lasso:
+        first, second = (search("y ~ a + b", DATA, folds=3, seed=None).folds for _ in range(2))
+        assert not first.equals(second)
 
 
 def test_the_plot_shows_each_move():

@@ -94,6 +94,8 @@ def test_equals_leaps_however_the_nodes_are_batched(batch_cells, monkeypatch):
     data = pd.DataFrame(x[:, :24]).add_prefix("x").assign(y=x[:, [0, 1, 2, 24]] @ [1, 1, -1, 3])
     table = lk.best_subsets("y ~ .", data, nbest=5).table
     assert_allclose(table["rss"], from_r("search")["leaps_rss"], rtol=1e-9)
+    assert_allclose(table["cp"], from_r("search")["leaps_cp"], rtol=1e-9)
+    assert_allclose(table["adj_r_squared"], from_r("search")["leaps_adjr2"], rtol=1e-9)
 
 
 @given(seed=st.integers(0, 10_000), widths=st.lists(st.integers(1, 3), min_size=2, max_size=6))
@@ -117,7 +119,6 @@ def test_no_drop_that_is_affordable_is_ruled_out(seed, widths):
 @pytest.mark.parametrize("factors", ["", " + f + h"])
 def test_equally_strong_terms_with_the_tighter_bound_at_every_level(factors, monkeypatch):
     monkeypatch.setattr(branching, "MANY_CELLS", 0)
-    monkeypatch.setattr(branching, "FEW_COLUMNS", 0)
     data = noise(60, 10 - 2 * bool(factors))
     formula = "y ~ " + " + ".join(data.columns[1:]) + factors
     data = data.assign(y=data.sum(axis=1)).join(simulated(1, 60, None)[["f", "h"]])
@@ -206,6 +207,25 @@ def test_more_columns_than_rows_needs_a_largest_size():
     assert lk.best_subsets("y ~ .", noise(5, 6)).table["size"].tolist() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_cp_and_adjusted_r_squared_choose_among_all_subsets_with_factors(seed):
+    data, terms = simulated(seed, 40, None), list("abcfh")
+    subsets = lk.best_subsets("y ~ " + " + ".join(terms), data, weights="w")
+    choices = chain(*(combinations(terms, size) for size in range(6)))
+    fits = [lk.lm(" + ".join(["y ~ 1", *choice]), data, "w") for choice in choices]
+    cp = [fit.deviance / fits[-1].dispersion + 2 * fit.rank - 40 for fit in fits]
+    adjusted = [lk.glance(fit)["adj_r_squared"] for fit in fits]
+    assert subsets.winner("cp")["cp"] == pytest.approx(min(cp))
+    assert lk.glance(subsets.best("adj_r_squared"))["adj_r_squared"] == pytest.approx(max(adjusted))
+
+
+def test_cp_is_undefined_without_a_residual():
+    subsets = lk.best_subsets("y ~ .", noise(5, 6))
+    assert subsets.table["cp"].isna().all()
+    with pytest.raises(lk.LabkitError, match="Cp needs more rows"):
+        subsets.best("cp")
+
+
 def test_no_intercept():
     data = simulated(1, 60, None)
     formula = "y ~ 0 + a + f + b + c"
@@ -232,6 +252,8 @@ def test_force_takes_a_column_by_its_own_name():
         ("y ~ .", {}, "60 terms .* lk.step or lk.cv_lasso"),
         ("I(y > 0) ~ (x1 + x2 + x3 + x4 + x5 + x6 + x7)^2", {"family": "binomial"}, "limit is 25"),
         ("I(y > 0) ~ x1", {"family": "quasibinomial"}, "no likelihood"),
+        ("I(round(abs(y))) ~ x1", {"family": "negbin"}, "theta"),
+        ("y ~ x1", {"nvmax": 1}, "max_size="),
         ("y ~ 1", {}, "no terms"),
         ("y ~ 0 + I(x1 > 0) + I(x2 > 0)", {}, "Keep the intercept"),
         ("y ~ x1 + x2", {"force": "x3"}, "force has x3"),

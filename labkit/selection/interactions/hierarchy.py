@@ -13,13 +13,8 @@ from labkit.errors import LabkitError, warn
 from labkit.models.problem import Problem
 from labkit.selection.calls import user_call
 from labkit.selection.interactions.hierarchy_path import largest_penalty, walk
-from labkit.selection.interactions.products import (
-    linear_predictor,
-    multiply,
-    prepare_main_effects,
-    redundant,
-    standardise,
-)
+from labkit.selection.interactions.main_effects import prepare_main_effects, redundant, standardise
+from labkit.selection.interactions.products import linear_predictor, multiply
 from labkit.selection.penalised.cross_validation import CrossValidation, validate
 from labkit.selection.penalised.folds import assign_folds
 from labkit.selection.penalised.lasso import read_lambdas
@@ -86,8 +81,7 @@ def cv_hier_lasso(
     (2251, ['bmi:map', 'bmi:glu'])
     """
     problem = prepare_main_effects(formula, data, family, hierarchy, event)
-    if measure is None:
-        measure = "class" if problem.levels else "mse"
+    measure = measure or ("class" if problem.levels else "mse")
     x = problem.design.x
     labels = assign_folds(problem, folds, measure, RStream(seed), strata=np.zeros(len(x)))
     path = _fit_path(problem, hierarchy, read_lambdas(lambdas))

@@ -19,12 +19,8 @@ from labkit.models.fitting import fit_problem
 from labkit.models.problem import Problem
 from labkit.models.solver import solve
 from labkit.selection.calls import user_call
-from labkit.selection.interactions.products import (
-    multiply,
-    prepare_main_effects,
-    redundant,
-    standardise,
-)
+from labkit.selection.interactions.main_effects import prepare_main_effects, redundant, standardise
+from labkit.selection.interactions.products import multiply
 from labkit.selection.interactions.ramp_path import PENALTIES, Pair, walk
 
 MAX_ROWS, MAX_CELLS = 150_000, 10_000_000

@@ -17,14 +17,11 @@ import numpy as np
 
 from labkit.models.families import Array
 
-ROUNDS = 6
-WITHIN_REACH = 0.75  # a bound below this share of the budget seldom catches up
+ROUNDS = 4
 
 
 def by_term(squares: Array, widths: Array) -> Array:
     """(N, terms) sums over each term's columns."""
-    if len(widths) == squares.shape[1]:
-        return squares
     return np.add.reduceat(squares, widths.cumsum() - widths, axis=1)
 
 
@@ -40,20 +37,16 @@ def exceeds_budget(
 
     ``coef`` is b (N, m), ``inverse`` is A (N, m, m), and ``largest`` is L.
     """
-    unsettled = np.arange(len(coef))
-    exceeds = np.zeros(len(coef), bool)
+    exceeds, rows = np.zeros(len(coef), bool), np.arange(len(coef))
     v = coef * (drops / len(widths) / largest)[:, None]
     for step in range(ROUNDS):
         shift = largest * v - (inverse @ v[..., None])[..., 0]
         moved = coef + shift
         costs = by_term(moved**2, widths)
-        ordered, rows = np.sort(costs), np.arange(len(costs))
+        ordered = np.sort(costs)
         bound = running(-largest * np.vecdot(v, shift), ordered)[rows, drops] / largest
         # The bound rises as v moves towards the u of the terms that now look cheapest.
         cheapest = np.repeat(costs <= ordered[rows, drops - 1, None], widths, axis=1)
-        v += (cheapest * moved / largest - v) / (step + 2)
-        exceeds[unsettled] = bound > budget
-        left = (WITHIN_REACH * budget < bound) & (bound <= budget)
-        state = unsettled, coef, inverse, drops, budget, v
-        unsettled, coef, inverse, drops, budget, v = (each[left] for each in state)
+        v += (np.where(cheapest, moved / largest, 0) - v) / (step + 2)
+        exceeds |= bound > budget
     return exceeds

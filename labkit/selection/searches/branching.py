@@ -24,7 +24,6 @@ from labkit.selection.searches.scope import Scope
 BATCH_CELLS = 250_000  # a larger batch of nodes is split, which bounds the memory
 MOST_REFITTED = 500  # in a batch, so that the progress bar keeps moving
 MANY_CELLS = 30_000  # in a batch this large, the tighter bound repays its cost
-FEW_COLUMNS = 8  # so near the bottom of the tree, it does not
 
 
 class Nodes(NamedTuple):
@@ -113,7 +112,7 @@ class Tree:
             self.board.enter(nodes.members, nodes.deviance, nodes.rank)
             return []
         nodes = self._branch(nodes, self._can_win)
-        if nodes.inverse.size > MANY_CELLS and nodes.coef.shape[1] > FEW_COLUMNS:
+        if nodes.inverse.size > MANY_CELLS:
             nodes = self._tighten(nodes)
         cells = self.widths[nodes.level :].sum() ** 2 + 50  # for each node, roughly
         most = BATCH_CELLS // cells + 1 if nodes.level >= self.refitted else MOST_REFITTED

@@ -35,6 +35,7 @@ class Candidates:
         self.widths = np.array(problem.design.widths[1:], dtype=int)
         self.x, self.y = problem.design.x, problem.y
         self.weights, self.offset = problem.weights, problem.offset
+        self.latest = np.zeros(len(self.term_of))
         if self.family.is_linear:
             rows = np.asfortranarray(compress(self.x, self.y - self.offset, self.weights))
             self.x, self.y = rows[:, :-1], rows[:, -1]
@@ -45,8 +46,11 @@ class Candidates:
         return np.insert(members, 0, True, axis=-1)[..., self.term_of + 1]
 
     def solve(self, members: Array) -> Solved:
+        """Fit a model. A GLM starts from the latest coefficients, and so needs fewer steps."""
         chosen = self.columns(members)
-        solution = solve(self.x[:, chosen], self.y, self.weights, self.offset, self.family)
+        start = self.latest[chosen] if self.latest.any() else None
+        solution = solve(self.x[:, chosen], self.y, self.weights, self.offset, self.family, start)
+        self.latest[chosen] = solution.coef
         columns, coef = np.flatnonzero(chosen)[solution.kept], solution.coef[solution.kept]
         deviance = max(solution.deviance, self.floor)
         return Solved(members, solution, deviance, len(coef), columns, coef, invert(solution.root))

@@ -51,25 +51,21 @@ class Search(Reported):
         """Every step's table of candidates, as R prints them."""
         blocks: list[str | pd.DataFrame] = []
         for k, ((moves, _), table) in enumerate(zip(self.path, self.tables)):
-            title = f"Step {k}" if k else "Start"
-            formula = moves.scope.formula(moves.model)
-            blocks += [f"{title}: {self.criterion} = {moves.criterion[0]:.2f}\n{formula}"]
-            blocks += [self._shown(table).rename_axis(None)]
+            title = f"{f'Step {k}' if k else 'Start'}: {self.criterion} = {moves.criterion[0]:.2f}"
+            blocks += [f"{title}\n{moves.scope.formula(moves.model)}", self._shown(table)]
         return Report(*blocks)
 
     def summary(self) -> Report:
         """The moves, and the model that they led to."""
-        steps = self._shown(self.steps).replace({"move": {"": "(start)"}})
-        return Report(
-            f"Stepwise search from {self.path[0][0].scope.given}",
-            steps.set_index("move").rename_axis(None),
-            f"Chosen {self.fit.heading}",
-        )
+        steps = self._shown(self.steps).replace({"move": {"": "(start)"}}).set_index("move")
+        title = f"Stepwise search from {self.path[0][0].scope.given}"
+        return Report(title, steps.rename_axis(None), f"Chosen {self.fit.heading}")
 
     def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table as text, with enough decimals to tell close candidates apart."""
         shown = table.map(lambda value: "" if pd.isna(value) else number(value, 5))
-        return shown.assign(**{self.criterion: table[self.criterion].map("{:.2f}".format)})
+        shown[self.criterion] = table[self.criterion].map("{:.2f}".format)
+        return shown.rename_axis(None)
 
 
 @user_call
@@ -196,11 +192,10 @@ def selection_frequencies(
             found.append(chosen(_resample(bounds, stream)))
         except LabkitError as error:
             cause = error
+    if not found:
+        raise LabkitError(f"No bootstrap sample could be fitted. {cause}")
     if cause:
-        message = f"{repeats - len(found)} of the {repeats} samples could not be fitted: {cause}"
-        if not found:
-            raise LabkitError(message)
-        warn(f"{message} The frequencies are shares of the others.")
+        warn(f"{repeats - len(found)} of {repeats} samples failed, and are not counted. {cause}")
     terms = pd.Index(bounds.problem.design.formula.labels, name="term")
     table = pd.DataFrame({"frequency": np.mean(found, axis=0), "selected": selected}, terms)
     return table.sort_values("frequency", ascending=False, kind="stable")

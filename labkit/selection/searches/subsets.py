@@ -144,6 +144,8 @@ def best_subsets(
 
 def _require_searchable(scope: Scope) -> None:
     scope.require_likelihood()
+    if not scope.problem.kind.by_irls:
+        raise LabkitError("Best subsets cannot estimate theta for each subset. Use lk.step.")
     require_solvable(scope.problem)
     if not scope.terms:
         raise LabkitError("The formula has no terms to choose among. Write it like 'y ~ .'.")
