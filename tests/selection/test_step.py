@@ -83,8 +83,10 @@ GRADES = pd.CategoricalDtype(["low", "mid", "top"], ordered=True)
 def test_other_kinds_of_model_move_as_in_mass(kind):
     expected, fit = R["kinds"][kind], FITTERS[kind]("~ a + b + c + f + h")
     upper = "~ a * b + c + e + f + g + h"
+    # IRLS stops within 1e-8 of a deviance near 100, so a statistic near 0.2 has five sure digits.
+    rtol = 1e-5 if kind == "negbin" else 1e-6
     for verb, table in ("drop1", lk.drop1(fit)), ("add1", lk.add1(fit, upper)):
-        assert_same_table(table, expected[verb]["term"], expected[verb]["table"])
+        assert_same_table(table, expected[verb]["term"], expected[verb]["table"], rtol)
     search = lk.step(fit, scope=upper)
     assert search.steps["move"].tolist() == ["", *expected["moves"]]
     assert_allclose(search.steps["aic"], expected["criterion"], rtol=1e-7)
