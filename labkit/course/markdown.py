@@ -3,7 +3,7 @@
 import re
 from html import escape
 from typing import Any
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import Converter
 from markdown_it import MarkdownIt
@@ -28,6 +28,13 @@ _FORMULA = re.compile(
     |(?P<environment>\\begin\{{(?P<name>[a-z]+\*?)\}}{_INSIDE}\\end\{{(?P=name)\}})""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
+# Other spellings of what latex2mathml gets wrong. Jupyter numbers no equation.
+_SYNONYMS = {
+    r"\\(begin|end)\{(align|aligned|eqnarray\*?)\}": r"\\\1{align*}",
+    r"\\(begin|end)\{(gather|gathered|multline)\*?\}": r"\\\1{matrix}",
+    r"\\(begin|end)\{equation\*?\}": "",
+    r"\\mathrm\{([A-Za-z])\}": r"\\text{\1}",
+}
 _PLACE = re.compile("\ue000(\\d+)\ue001")  # characters for private use, which no text needs
 _LITERAL = re.compile(r"(<code\b.*?</code>|<pre\b.*?</pre>|<[^<>]*>)", re.DOTALL)
 
@@ -70,15 +77,27 @@ def _mathml(formula: re.Match[str], macros: Macros) -> str:
         return "$"
     inline = formula["inline"] or formula["parentheses"]
     latex = inline or formula["display"] or formula["brackets"] or formula["environment"]
-    # Jupyter numbers no equation, and latex2mathml knows these environments by one name.
-    latex = re.sub(r"\\(begin|end)\{(align|aligned|eqnarray\*?)\}", r"\\\1{align*}", latex)
-    latex = re.sub(r"\\(begin|end)\{equation\*?\}", "", latex)
+    for pattern, synonym in _SYNONYMS.items():
+        latex = re.sub(pattern, synonym, latex)
     converter = Converter(display="inline" if inline else "block")
     converter.macros = macros
     try:
         tree = converter.convert_to_element(latex)
     except Exception:  # its errors share no base class
         return f"<code>{escape(formula[0])}</code>"
+    for element in tree.iter():
+        if style := _style(element):
+            element.set("style", style)
     # The tree holds symbols as character references. Any other text must stay escaped.
-    mathml = tostring(tree, encoding="unicode", method="html").replace("&amp;#x", "&#x")
-    return re.sub(r"<mi>(?=[a-z]{2,}<)", '<mi style="padding: 0 0.17em">', mathml)  # n log n
+    return tostring(tree, encoding="unicode", method="html").replace("&amp;#x", "&#x")
+
+
+def _style(element: Element) -> str:
+    """What Chrome needs to be told in CSS, as it knows only the core of MathML."""
+    if side := element.get("columnalign") if element.tag == "mtd" else None:
+        touching = "; padding-right: 0" if side == "right" else ""
+        return f"text-align: {side}; text-align: -webkit-{side}{touching}"
+    if "bold" in element.get("mathvariant", ""):
+        return "font-weight: bold"
+    is_function = element.tag == "mi" and re.fullmatch("[a-z]{2,}", element.text or "")
+    return "padding: 0 0.17em" if is_function else ""  # n log n

@@ -1,18 +1,15 @@
 """Gradescope: writing the autograder's zip, and what ``run_autograder`` then runs."""
 
-import base64
-import hashlib
 import json
 import os
 import secrets
 import sys
-from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from labkit import paths
 from labkit.course.handout import heading
 from labkit.course.master import Lab, read_lab
+from labkit.course.wheel import wheel, wheel_name
 from labkit.course.writing import zipped
 from labkit.data.downloads import local_path
 from labkit.errors import LabkitError, listing
@@ -31,7 +28,6 @@ NOT_FINAL = (
     "This result is not final: a cell was stopped, perhaps because the computer was busy. "
     "Submit again. If you see this again, remove any code that waits, or tell your instructor."
 )
-WHEEL = "Wheel-Version: 1.0\nGenerator: labkit\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
 def write_autograder(lab: Lab, out: Path, timeout: float, memory: int) -> None:
@@ -50,30 +46,9 @@ def write_autograder(lab: Lab, out: Path, timeout: float, memory: int) -> None:
     scripts = {name: (TEMPLATES / name).read_text("utf-8").encode() for name in SCRIPTS}
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(zipped(files | scripts | dict([_wheel()]), executable=scripts))
+        out.write_bytes(zipped(files | scripts | {wheel_name(): wheel()}, executable=scripts))
     except OSError as error:
         raise LabkitError(f"{out} cannot be written ({error.strerror}).") from None
-
-
-def _wheel() -> tuple[str, bytes]:
-    """This very labkit, less the bundled solutions. It needs no checkout and no build tools."""
-    installed, package = distribution("labkit-course"), Path(paths.__file__).parent
-    files = {
-        f"{place}/{path.relative_to(folder).as_posix()}": path.read_bytes()
-        for folder, place in [(package, "labkit"), (paths.DATA, "labkit/bundled/data")]
-        for path in sorted(folder.rglob("[!.]*"))
-        if path.is_file() and not {"__pycache__", "bundled"} & set(path.relative_to(folder).parts)
-    }
-    name = f"labkit_course-{installed.version}"
-    files[f"{name}.dist-info/METADATA"] = (installed.read_text("METADATA") or "").encode()
-    files[f"{name}.dist-info/WHEEL"] = WHEEL.encode()
-    record = [
-        f"{path},sha256={base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode()[:-1]}"
-        f",{len(content)}\n"
-        for path, content in files.items()
-    ]
-    files[f"{name}.dist-info/RECORD"] = "".join([*record, f"{name}.dist-info/RECORD,,\n"]).encode()
-    return f"{name}-py3-none-any.whl", zipped(files)
 
 
 def run_autograder(root: Path) -> None:

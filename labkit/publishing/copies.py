@@ -13,8 +13,8 @@ from labkit.course.master import Cell, Lab
 from labkit.course.notebooks import as_bytes, derived_metadata, new_cell, new_notebook
 from labkit.course.saved import PLACEHOLDERS
 from labkit.course.term import Course
+from labkit.course.wheel import wheel_address
 from labkit.publishing.pairing import pasted_pictures
-from labkit.publishing.wheel import wheel_address
 
 Files = dict[str, bytes]  # by relative name
 Copy = list[tuple[Cell, NotebookNode]]  # each cell, beside the master's cell that it comes from

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from labkit.course.files import linked_files
 from labkit.course.term import Course, Entry
+from labkit.course.wheel import fingerprint
 from labkit.course.writing import zipped
 from labkit.errors import LabkitError
 from labkit.publishing.copies import (
@@ -24,7 +25,6 @@ from labkit.publishing.pages import lab_page
 from labkit.publishing.pairing import pasted_pictures
 from labkit.publishing.rendering import fill
 from labkit.publishing.slides import deck_files
-from labkit.publishing.wheel import fingerprint
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from labkit.course.master import Lab
 from labkit.course.notebooks import as_bytes, new_cell, new_notebook
 from labkit.course.references import resolve
 from labkit.course.term import Course
+from labkit.course.wheel import wheel_address, wheel_name
 from labkit.publishing.copies import Copy
 from labkit.publishing.rendering import (
     HEADINGS,
@@ -26,7 +27,6 @@ from labkit.publishing.rendering import (
     title_html,
     title_text,
 )
-from labkit.publishing.wheel import wheel_address, wheel_name
 
 METADATA = {"language_info": {"name": "python", "pygments_lexer": "ipython3"}}
 
@@ -54,12 +54,8 @@ def lab_page(course: Course, lab: Lab, copy: Copy, title: str, opening: str) -> 
 def home_page(course: Course, syllabus: str, schedule: str, contents: str) -> bytes:
     text = resolve(without_comments(syllabus), course.targets)
     parts = _prose(course, "labs/")(new_cell("markdown", text)) + elements(schedule)
-    title = (
-        _heading(parts.pop(0).decode_contents())
-        if parts[0].name == "h1"
-        else _heading(escape(course.title, quote=False))
-    )
-    return f"# {title}\n\n{_myst(parts)}\n\n{contents}".encode()
+    title = parts.pop(0).decode_contents() if parts[0].name == "h1" else title_html(course.title)
+    return f"# {_heading(title)}\n\n{_myst(parts)}\n\n{contents}".encode()
 
 
 def getting_started(course: Course, download: str) -> bytes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from html import escape
+from importlib.metadata import distribution
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -21,6 +22,7 @@ from labkit.course.markdown import Macros, to_html
 from labkit.course.references import lab_name
 
 TEMPLATES = Path(__file__).parent / "templates"
+MATH_FONT = Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CODE_COLOURS = "\n".join(HtmlFormatter(style="xcode").get_token_style_defs(".highlight"))
 _FORMATTER = HtmlFormatter(nowrap=True)

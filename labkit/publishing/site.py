@@ -4,6 +4,7 @@ from pathlib import Path
 
 from labkit.course.files import linked_files
 from labkit.course.term import Course
+from labkit.course.wheel import wheel, wheel_name
 from labkit.errors import LabkitError
 from labkit.publishing import pages
 from labkit.publishing.copies import Files
@@ -11,9 +12,9 @@ from labkit.publishing.editions import Edition, inside, merged
 from labkit.publishing.rendering import TEMPLATES, fill
 from labkit.publishing.slides import reveal_files
 from labkit.publishing.sphinx_html import html_files
-from labkit.publishing.wheel import wheel, wheel_name
 
 SYLLABUS = "index.md"
+API = TEMPLATES / "api.rst"
 
 
 def site_files(course: Course, released: list[Edition], lab_pages: Files, cache: Path) -> Files:
@@ -34,7 +35,7 @@ def site_files(course: Course, released: list[Edition], lab_pages: Files, cache:
     sources = lab_pages | {
         "index.md": pages.home_page(course, syllabus, schedule, contents),
         "getting-started.md": pages.getting_started(course, first_download),
-        "api.rst": (TEMPLATES / "api.rst").read_bytes(),
+        "api.rst": API.read_bytes(),
     }
     return merged(
         [

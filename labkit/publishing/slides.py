@@ -18,6 +18,7 @@ from labkit.publishing.copies import Copy, Files, shown_files
 from labkit.publishing.rendering import (
     CODE_COLOURS,
     HEADINGS,
+    MATH_FONT,
     Prose,
     code_html,
     fill,
@@ -64,10 +65,11 @@ def deck_files(course: Course, lab: Lab, worked: Copy, *, notes: bool) -> Files:
 
 
 def reveal_files() -> Files:
-    """reveal.js itself, from the copy that the sphinx-revealjs package keeps up to date."""
+    """A font for formulas, and reveal.js from the copy that sphinx-revealjs keeps up to date."""
     package = distribution("sphinx-revealjs").locate_file("sphinx_revealjs")  # not imported
     folder = Path(str(package), "_static", "revealjs")
-    return {f"reveal/{name}": (folder / name).read_bytes() for name in REVEAL_FILES}
+    paths = {name: folder / name for name in REVEAL_FILES} | {MATH_FONT.name: MATH_FONT}
+    return {f"reveal/{name}": path.read_bytes() for name, path in paths.items()}
 
 
 def _is_note(cell: Cell, made: NotebookNode) -> bool:

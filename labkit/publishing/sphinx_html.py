@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from labkit.course.term import Course
+from labkit.course.wheel import fingerprint
 from labkit.errors import LabkitError
 from labkit.publishing.copies import Files
-from labkit.publishing.rendering import TEMPLATES
-from labkit.publishing.wheel import fingerprint
+from labkit.publishing.rendering import MATH_FONT, TEMPLATES
 
 PACKAGES = ["sphinx", "myst-nb", "sphinx-book-theme", "pydata-sphinx-theme"]
-STYLE = TEMPLATES / "static" / "labkit.css"
+STYLE = TEMPLATES / "site.css"
 SETTINGS: dict[str, Any] = {
     "extensions": ["myst_nb", "sphinx_copybutton", "sphinx.ext.autodoc", "sphinx.ext.githubpages"],
     "nb_execution_mode": "off",
@@ -30,7 +30,7 @@ SETTINGS: dict[str, Any] = {
         "navbar_persistent": [],
     },
     "html_context": {"default_mode": "auto"},
-    "html_static_path": [str(STYLE.parent)],
+    "html_static_path": [str(STYLE), str(MATH_FONT)],
     "html_css_files": [STYLE.name],
     "html_copy_source": False,
     "html_show_copyright": False,

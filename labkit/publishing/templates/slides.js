@@ -1,6 +1,6 @@
 // Deals each topic's blocks onto slides, and gives each slide the largest text that fits.
 const WIDTH = 1280, HEIGHT = 720;
-const SIZES = [40, 36, 33, 30, 28, 26, 24, 22]; // of prose, in pixels
+const SIZES = [52, 40, 36, 33, 30, 28, 26, 24, 22]; // in pixels; the first is for a few words alone
 const SMALLEST = SIZES.at(-1), COMFORTABLE = 30;
 const LEAST_FOR_CODE = 27; // a line of code that would need a smaller size wraps instead
 const GAP = 0.6; // between blocks, in em, as in the style sheet
@@ -70,7 +70,9 @@ function breakCost(before, after) {
 // The largest size at which the blocks fit together, and how bad a slide they make.
 function fit(blocks, space) {
   const height = (size) => blocks.reduce((sum, one) => sum + one.heights[size] + GAP * size, -GAP * size);
-  const size = SIZES.find((size) => height(size) <= space);
+  const isOnlyProse = blocks.every((one) => is(one, "is-prose"));
+  const sizes = isOnlyProse && height(SIZES[0]) < 0.7 * space ? SIZES : SIZES.slice(1);
+  const size = sizes.find((size) => height(size) <= space);
   if (!size) return { size: SMALLEST, cost: blocks.length > 1 ? Infinity : 0, zoom: space / height(SMALLEST) };
   const empty = blocks.some((one) => is(one, "is-figure")) ? 0 : 1 - height(size) / space;
   const cells = blocks.filter((one) => is(one, "is-code")).length;
@@ -131,9 +133,10 @@ function layOut() {
   }
 }
 
-addEventListener("load", () => {
+addEventListener("load", async () => {
   const deck = document.querySelector(".reveal");
   deck.classList.add("measuring");
+  await document.fonts.load('1em "STIX Two Math"').catch(console.warn);
   layOut();
   deck.classList.remove("measuring");
   Reveal.initialize({
