@@ -167,3 +167,9 @@ def test_a_system_that_cannot_confine_is_refused(monkeypatch):
     reason = "Landlock" if sys.platform == "linux" and hasattr(os, "fork") else "not Linux"
     with pytest.raises(CannotConfineError, match=f"{reason}.*--unconfined"):
         Launcher(confined=True)
+
+
+def test_a_path_to_the_markers_own_copy_reads_the_labs_file(launcher, tmp_path):
+    (tmp_path / "trees.csv").write_bytes(b"the marker's")
+    code = f"got = open({str(tmp_path / 'trees.csv')!r}).read()"
+    assert outcome(launcher, code, {"trees.csv": b"the lab's"}) == "the lab's"

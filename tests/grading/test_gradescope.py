@@ -14,15 +14,23 @@ from click.testing import CliRunner
 from labkit.cli import main
 from labkit.grading import gradescope
 from labkit.grading.launcher import CannotConfineError
-from tests.grading.course import cells, notebook
+from tests.grading.course import notebook
+from tests.grading.homework import BY_AGE, cells
+from tests.support import HERE
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope runs Linux")
 
 
 @pytest.fixture(scope="module")
-def exported(lab, tmp_path_factory):
-    path = tmp_path_factory.mktemp("export") / "autograder.zip"
-    done = CliRunner().invoke(main, ["export", "gradescope", str(lab.path), "--out", str(path)])
+def exported(tmp_path_factory):
+    """The homework that has every kind of exercise, with one of them hidden."""
+    folder = tmp_path_factory.mktemp("export")
+    for file in (HERE / "course" / "format2").iterdir():
+        shutil.copyfile(file, folder / file.name)
+    master, path = folder / "orchard.py", folder / "autograder.zip"
+    text = (folder / "orchard.txt").read_text("utf-8")
+    master.write_text(text.replace('score="auc"', 'score="auc", hidden=True'), "utf-8")
+    done = CliRunner().invoke(main, ["export", "gradescope", str(master), "--out", str(path)])
     assert done.exit_code == 0, done.output
     return path
 
@@ -44,18 +52,21 @@ def test_the_zip_can_run_on_linux_wherever_it_was_made(exported, root):
     with zipfile.ZipFile(exported) as archive:
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         assert b"\r" not in archive.read("run_autograder") + archive.read("setup.sh")
-        assert "lab/data/trees.csv" in archive.namelist()
+        assert {"lab/orchard.csv", "lab/next-year.csv"} <= set(archive.namelist())
     with zipfile.ZipFile(next(root.glob("source/*.whl"))) as wheel:
         assert "labkit/bundled/data/penguins.csv" in wheel.namelist()
         assert not [name for name in wheel.namelist() if "bundled/notebooks" in name]
 
 
 @linux
-def test_the_scripts_grade_a_submission_and_print_notes(root, launcher):
+def test_the_scripts_grade_every_kind_and_print_notes(root, launcher):
     if not launcher.confined:
         pytest.skip("this system cannot confine")
     shutil.copy(root / "source" / "run_autograder", root)
-    (root / "submission" / "my lab.ipynb").write_text(notebook(cells(gain="0.497")), "utf-8")
+    held_out = root / "source" / "lab" / "next-year.csv"
+    code = cells("as the solution")[:-3] + cells("has a weaker model")[-3:]
+    code += ["grade = 'b'\nlk.check('grade', grade)", f"open({str(held_out)!r})"]
+    (root / "submission" / "my lab.ipynb").write_text(notebook(code), "utf-8")
 
     # With no network, the new environment borrows this one's libraries, though not its labkit.
 
@@ -74,19 +85,24 @@ def test_the_scripts_grade_a_submission_and_print_notes(root, launcher):
 
     tests = results(root)["tests"]
     assert [(test["score"], test["max_score"], test["visibility"]) for test in tests] == [
-        (0, 2, "visible"),
+        (2, 2, "visible"),  # a model, of personal data
         (2, 2, "visible"),
-        (1, 1, "after_published"),
         (1, 1, "visible"),
+        (2, 2, "visible"),  # a plot
+        (1, 1, "visible"),  # a function
+        (round(4 * BY_AGE, 2), 4, "after_published"),  # an open model
+        (1, 1, "visible"),  # a choice; the two with a rubric are for a person
     ]
-    assert "my lab.ipynb" in printed and "`gain`" in printed
+    assert "PermissionError" in results(root)["output"]
+    assert "my lab.ipynb" in printed and "student-000" in printed
     assert results(root)["stdout_visibility"] == "hidden"
 
 
-def test_a_damaged_file_gets_its_reason(root):
-    (root / "submission" / "lab.ipynb").write_text(notebook()[:100], "utf-8")
+@pytest.mark.parametrize("name", ["lab.ipynb", "lab.pdf"])
+def test_what_cannot_be_graded_gets_its_reason(root, name):
+    (root / "submission" / name).write_text(notebook()[:100], "utf-8")
     gradescope.run_autograder(root)
-    assert results(root)["score"] == 0 and "lab.ipynb" in results(root)["output"]
+    assert results(root)["score"] == 0 and ".ipynb" in results(root)["output"]
 
 
 @linux
