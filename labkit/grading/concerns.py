@@ -66,7 +66,8 @@ def _own(student: Student, has_roster: bool) -> Iterator[str]:
         yield "Gave no personal id."
     if others := [other.name for other in student.submissions if other is not work]:
         yield f"{work.name} counts, and not {listing(others)}."
-    yield from work.result.notes
+    decided = tuple(f"`{name}`" for name, answer in student.answers.items() if answer.decision)
+    yield from (note for note in work.result.notes if not note.startswith(decided))
     for name, answer in student.answers.items():
         if answer.has_changed:
             yield f"`{name}` changed after it was marked."

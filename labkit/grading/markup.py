@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import unquote
 
 import nh3
@@ -55,6 +56,7 @@ def cleaned(html: str, pictures: Pictures | None = None) -> Markup:
     )
 
 
+@lru_cache(maxsize=2000)  # much of a class's code is the same
 def code(source: str, failing_line: int = 0) -> Markup:
     lines = pygments.highlight(source, _LEXER, HtmlFormatter(nowrap=True)).rstrip("\n").split("\n")
     if 0 < failing_line <= len(lines):

@@ -72,12 +72,11 @@ def _mistakes(question: Question, graded: list[Student]) -> list[tuple[str, list
     who = defaultdict(list)
     for student in graded:
         answer = student.answers[question.name]
-        response, ticked = answer.response, [item.text for item in answer.items]
+        response = answer.response
         if response.status not in ("right", "unmarked") and response.score is None:
             who[SHORT.get(response.status, response.message)].append(student)
-        elif ticked:
-            for text in (text for text in question.rubric if text not in ticked):
-                who[f"Missed: {text}"].append(student)
+        for item in answer.missed:
+            who[f"Missed: {item.text}"].append(student)
         for item in (item for item in answer.items if item.points < 0):
             who[item.text].append(student)
     return sorted(who.items(), key=lambda mistake: -len(mistake[1]))[:MOST_MISTAKES]

@@ -50,6 +50,7 @@ class Item:
     id: int
     text: str
     points: float
+    is_given: bool  # by the master, and not by a marker
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,20 @@ class Answer:
     question: Question
     response: Response
     decision: Decision | None
-    items: list[Item]  # those of the decision
+    rubric: list[Item]
     marked_on: str  # the fingerprint of the response that the marker saw
     marker: str
+
+    @property
+    def items(self) -> list[Item]:
+        return [item for item in self.rubric if self.decision and item.id in self.decision.items]
+
+    @property
+    def missed(self) -> list[Item]:
+        """The master's items that were not earned, if the rubric is what decided the mark."""
+        if not self.decision or not self.decision.is_mark or self.decision.points:
+            return []
+        return [item for item in self.rubric if item.is_given and item not in self.items]
 
     @property
     def automatic(self) -> float | None:

@@ -27,6 +27,11 @@ class Person:
     groups: list[str] = field(default_factory=list)  # Moodle's cells that may name a team
 
     @property
+    def label(self) -> str:
+        name = self.name.replace(",", "")
+        return f"{name}_{self.id}" if self.id else name
+
+    @property
     def keys(self) -> list[str]:
         """What a marker's entries are filed under. A later list may add to these."""
         own = [f"{self.system} {self.id}"] if self.id else []

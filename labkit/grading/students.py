@@ -107,10 +107,7 @@ def adjust(store: Store, student: Student, adjustment: Adjustment, marker: str) 
 
 
 def _with_submissions(roster: Roster, submissions: list[Submission], paper: Paper) -> list[Student]:
-    listed = {
-        id(p): Student(f"{p.name}_{p.id}" if p.id else p.name, p.keys, paper, p)
-        for p in roster.people
-    }
+    listed = {id(p): Student(p.label, p.keys, paper, p) for p in roster.people}
     students, senders = list(listed.values()), roster.senders(submissions)
     natural = {}  # whose each submission is, unless a marker has said otherwise
     for submission in submissions:

@@ -161,6 +161,7 @@ def test_a_class_goes_from_a_canvas_zip_to_a_gradebook_and_feedback(room, page, 
     marker.click(f"a:has-text('{SIZE + 1:03}, Student')")
     marker.click("input[name=excused]")
     marker.click("a.home")
+    marker.press("w")
 
     filled = read_csv(marker.download("gradebook-filled.csv", room.folder))
     expected = {n: MASS[n % 3][1] + (1 if n % 6 else 0) + PROSE[n % 4][2] for n in numbers}

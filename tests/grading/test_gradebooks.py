@@ -51,7 +51,7 @@ def test_canvas_keeps_what_a_person_entered(room, gradebook):
     assert room.column("Quiz (7)")[2:] == ["4.00", "3.00", "2.00", "1.00"]
     assert "twoélève_124 has 2.5, not 3" in room.notices
     assert "threestudent_125 has EX, not 0" in room.notices
-    assert "no score: Four, Student_126" in room.notices
+    assert "no score: Four Student_126" in room.notices
     assert "Handed in nothing" in room.page("report.html")
     assert room.zip_names() == [
         "onestudent_LATE_123_4567_feedback.html",
@@ -74,7 +74,7 @@ def test_penalties_and_excuses_reach_the_gradebook_and_survive_a_rerun(room):
     students = room.students()
     with open_to_mark(room.out) as store:
         adjust(store, students["onestudent_123"], Adjustment(25, is_percent=True), "marker-1")
-        adjust(store, students["Four, Student_126"], Adjustment(excused=True), "marker-1")
+        adjust(store, students["Four Student_126"], Adjustment(excused=True), "marker-1")
     room.grade({"fourstudent_126_4600_hw.ipynb": RIGHT}, again=True)
     assert grades(room) == ["10", "2.50", "EX", "EX"] and "scaled" in room.notices
     assert "late penalty of 1 point" in room.page("feedback/onestudent_123.html")

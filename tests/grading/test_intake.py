@@ -1,7 +1,7 @@
 """Who sent each file, and which of their files is graded."""
 
 import json
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import pytest
@@ -151,9 +151,9 @@ def test_what_cannot_be_graded_has_a_reason(choose, monkeypatch, name, content, 
 
 
 def test_a_link_to_the_solutions_is_not_followed(tmp_path, lab):
-    try:
+    with suppress(OSError):
         (tmp_path / "s1.py").symlink_to(lab.path)
-    except OSError:
+    if not (tmp_path / "s1.py").is_symlink():
         pytest.skip("this account may not make links")
     with pytest.raises(LabkitError, match="link"):
         choose_notebook(list(intake.walk(tmp_path)), lab)

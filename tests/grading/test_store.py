@@ -10,6 +10,7 @@ from labkit.errors import LabkitError
 from labkit.grading import batch
 from labkit.grading.concerns import concerns
 from labkit.grading.store import rubrics
+from labkit.grading.store.answers import read_rubric
 from labkit.grading.store.opening import open_to_mark
 from tests.grading.classroom import FORMAT_1, RIGHT, SLIP, SLOPE, WORDS, notebook, read_csv
 
@@ -78,7 +79,7 @@ def test_the_rubric_follows_the_master_and_keeps_a_markers_changes(room):
 
     with_rubric({"Zero": 0.5, "Outside": 0.5})
     with open_to_mark(room.out) as store:
-        zero, outside = rubrics.read_rubric(store, WORDS)
+        zero, outside = read_rubric(store, WORDS)
         rubrics.edit_item(store, WORDS, zero, replace(zero, points=0.25), "marker-1")
     room.decide("s1", WORDS, items=(zero.id, outside.id))
     assert with_rubric({"Zero": 0.5, "Outside": 0.5}) == 3.75
@@ -116,7 +117,7 @@ def test_similar_answers_are_paired_and_cost_nothing(room):
 
 @pytest.fixture
 def old(room):
-    shutil.copytree(FORMAT_1 / "marks", room.out)
+    shutil.copytree(FORMAT_1 / "marks", room.out, copy_function=shutil.copyfile)
     return room
 
 

@@ -8,9 +8,16 @@ from labkit.errors import LabkitError
 from labkit.grading.desk import groups
 from labkit.grading.desk.groups import Group
 from labkit.grading.desk.handler import ConflictError, Handler
-from labkit.grading.results import Answer, Decision, Item
+from labkit.grading.results import Answer, Decision
 from labkit.grading.store import rubrics
-from labkit.grading.store.answers import OWN_ROW, decide, read_answers, read_pictures, used_comments
+from labkit.grading.store.answers import (
+    OWN_ROW,
+    decide,
+    read_answers,
+    read_pictures,
+    read_rubric,
+    used_comments,
+)
 from labkit.grading.store.uploads import stored_files
 from labkit.grading.submissions import read_notebook
 
@@ -47,7 +54,6 @@ class AnswerPage(QueueHandler):
             group=group,
             submission=self.submission(id),
             pictures=read_pictures(store, id, exercise),
-            rubric=rubrics.read_rubric(store, exercise),
             comments=used_comments(store, exercise),
             nearby=groups.nearby(store, exercise, position),
             count=groups.group_count(store, exercise),
@@ -83,8 +89,11 @@ class AnswerPage(QueueHandler):
         decision = self._decision(answer, action)
         decision = replace(decision, shared=not group.is_single)
         members = set(group.members)
-        where, values = "exercise = ? AND position = ?", (answer.question.name, group.position)
-        for member in [answer] if group.is_single else read_answers(self.store, where, *values):
+        values: tuple[object, ...] = (answer.question.name, group.position)
+        where = "exercise = ? AND position = ?"
+        if group.is_single:
+            where, values = OWN_ROW, (answer.submission, answer.question.name)
+        for member in read_answers(self.store, where, *values):
             if member.submission in members:
                 decide(self.store, member, decision, self.marker)
 
@@ -101,7 +110,7 @@ class AnswerPage(QueueHandler):
 
         match action.split():
             case ["full"]:
-                given = rubrics.masters_items(self.store, name)
+                given = [item for item in answer.rubric if item.is_given]
                 if abs(sum(item.points for item in given) - most) < 1e-9:
                     return replace(decision, points=None, items=tuple(item.id for item in given))
                 return replace(decision, points=most, items=())
@@ -112,7 +121,7 @@ class AnswerPage(QueueHandler):
             case ["clear"]:
                 return Decision()
             case ["item", id]:
-                if id not in (str(item.id) for item in rubrics.read_rubric(self.store, name)):
+                if id not in (str(item.id) for item in answer.rubric):
                     raise ConflictError("Not saved: that item has been deleted from the rubric.")
                 return replace(decision, items=tuple(sorted({*decision.items} ^ {int(id)})))
             case ["add"]:
@@ -144,13 +153,14 @@ class Rubric(Handler):
     def post(self, exercise: str) -> None:
         most = self.question(exercise).points
         with self.store.transaction():
-            items = {str(item.id): item for item in rubrics.read_rubric(self.store, exercise)}
+            items = {str(item.id): item for item in read_rubric(self.store, exercise)}
             if not (old := items.get(self.text("item"))):
                 raise ConflictError("Not saved: that item has been deleted from the rubric.")
             if self.text("action") == "delete":
                 rubrics.delete_item(self.store, exercise, old, self.marker)
             else:
-                new = Item(old.id, self.text("text") or old.text, self.number("worth", -most, most))
+                worth = self.number("worth", -most, most)
+                new = replace(old, text=self.text("text") or old.text, points=worth)
                 rubrics.edit_item(self.store, exercise, old, new, self.marker)
         self.go_to(self.text("back"))
 

@@ -23,7 +23,7 @@ MOST_COMMENTS = 40
 def read_answers(store: Store, where: str = "1", *values: object) -> list[Answer]:
     """The answers to the lab's present exercises that meet a condition in SQL."""
     questions = store.paper.questions
-    rubric = {row[0]: Item(*row) for row in store.query("SELECT id, text, points FROM rubric")}
+    rubrics = {name: read_rubric(store, name) for name in questions}
 
     def answer(row: sqlite3.Row) -> Answer:
         decision = None
@@ -34,13 +34,18 @@ def read_answers(store: Store, where: str = "1", *values: object) -> list[Answer
             questions[row["exercise"]],
             Response(**json.loads(row["response"])),
             decision,
-            [rubric[item] for item in decision.items] if decision else [],
+            rubrics[row["exercise"]],
             row["marked_on"],
             row["marker"],
         )
 
     rows = store.query(f"SELECT * FROM answers WHERE {where}", *values)
     return [answer(row) for row in rows if row["exercise"] in questions]
+
+
+def read_rubric(store: Store, exercise: str) -> list[Item]:
+    rows = store.query("SELECT * FROM rubric WHERE exercise = ? ORDER BY id", exercise)
+    return [Item(row["id"], row["text"], row["points"], bool(row["given"])) for row in rows]
 
 
 def by_submission(answers: list[Answer]) -> Answers:
@@ -75,11 +80,8 @@ def decide(
     """Record a decision. ``seen`` is the fingerprint that it was made on, if not the present."""
     if decision and not decision.is_mark and not decision.comment:
         decision = None
-    chosen = decision.items if decision else ()
-    statement = "SELECT id, text, points FROM rubric WHERE id = ?"
-    items = [Item(*store.query(statement, item)[0]) for item in chosen]
     seen = seen or answer.response.fingerprint
-    new = replace(answer, decision=decision, items=items, marked_on=seen)
+    new = replace(answer, decision=decision, marked_on=seen)
     name = answer.question.name
     store.query(
         "UPDATE answers SET decision = ?, marked_on = ?, marker = ?, "
@@ -113,16 +115,18 @@ def _change(old: Answer, new: Answer) -> str:
 def arrange(store: Store, counted: Container[int]) -> None:
     """Number the groups of equal answers, among the submissions that count for someone.
 
-    The largest groups come first, but blank and right answers come last.
+    The largest groups come first, but blank and right answers come last. Groups of one size are
+    in alphabetical order, which brings similar prose together.
     """
     groups: dict[tuple[str, str], list[Answer]] = defaultdict(list)
     for answer in read_answers(store):
         if answer.submission in counted:
             groups[answer.question.name, answer.response.group].append(answer)
 
-    def order(members: list[Answer]) -> tuple[bool, bool, int, str]:
+    def order(members: list[Answer]) -> tuple[bool, bool, int, str, str]:
         response = members[0].response
-        return response.status == "right", response.status == "blank", -len(members), response.group
+        is_right, is_blank = response.status == "right", response.status == "blank"
+        return is_right, is_blank, -len(members), response.text.casefold(), response.group
 
     store.query("UPDATE answers SET position = NULL, pending = 0")
     positions: dict[str, int] = defaultdict(int)

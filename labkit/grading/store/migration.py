@@ -101,9 +101,8 @@ def _messages(page: Path, exercises: list[str]) -> dict[str, tuple[str, str]]:
 
 def _back_up(out: Path) -> None:
     copies = out / PRIVATE / "format1"
-    copies.mkdir(exist_ok=True)
-    for path in [*(out / name for name in OUTPUTS), out / PRIVATE / "state.json"]:
+    (copies / "feedback").mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(out / PRIVATE / "state.json", copies / "state.json")
+    for path in [*(out / name for name in OUTPUTS), *out.glob("feedback/*.html")]:
         if path.exists():
-            shutil.copyfile(path, copies / path.name)
-    if (out / "feedback").is_dir():
-        shutil.copytree(out / "feedback", copies / "feedback", dirs_exist_ok=True)
+            shutil.copyfile(path, copies / path.relative_to(out))

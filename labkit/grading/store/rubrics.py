@@ -8,16 +8,6 @@ from labkit.grading.store.answers import decide, read_answers
 from labkit.grading.store.database import Store
 
 
-def read_rubric(store: Store, exercise: str) -> list[Item]:
-    rows = store.query("SELECT id, text, points FROM rubric WHERE exercise = ?", exercise)
-    return [Item(*row) for row in rows]
-
-
-def masters_items(store: Store, exercise: str) -> list[Item]:
-    statement = "SELECT id, text, points FROM rubric WHERE exercise = ? AND given IS NOT NULL"
-    return [Item(*row) for row in store.query(statement, exercise)]
-
-
 def add_item(store: Store, exercise: str, text: str, points: float, marker: str) -> int:
     store.log(marker, "rubric", exercise, f"Added: {text} ({points:+g})")
     store.query("INSERT INTO rubric VALUES (NULL, ?, ?, ?, NULL)", exercise, text, points)
