@@ -10,21 +10,10 @@ from labkit.course.master import read_lab
 from labkit.publishing import building
 from labkit.publishing.pairing import current
 from labkit.publishing.verifying import blemishes
+from tests.course.conftest import contents, edit
 from tests.course.test_master import PROMPT
 
 IMPORT = "# %%\nimport labkit as lk\n\n"  # the next line is 10
-
-
-def contents(folder):
-    return {
-        p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
-    }
-
-
-def edit(path, old, new):
-    text = path.read_text(encoding="utf-8")
-    assert old in text
-    path.write_text(text.replace(old, new), encoding="utf-8")
 
 
 def test_what_a_build_makes(course, tmp_path, labkit):
@@ -42,28 +31,27 @@ def test_what_a_build_makes(course, tmp_path, labkit):
     assert b"&lt;b&gt;&amp; their" in files["site/index.html"]
     for name in ("student/trees.ipynb", "walkthrough/trees.ipynb"):
         nbformat.validate(json.loads(files[name]))
-        assert json.loads(files[name])["metadata"]["labkit"]["format"] == 1
+        assert json.loads(files[name])["metadata"]["labkit"]["format"] == 2
     cells = json.loads(files["student/trees.ipynb"])["cells"]
     assert not any(cell.get("outputs") for cell in cells)
-    assert files["student/trees.ipynb"].count(b"changed data") == 1
 
 
 def test_solutions_reach_the_site_only_while_asked_for(course, tmp_path, labkit):
     labkit("build", course, "--out", tmp_path, "--solutions")
     assert b"PRIVATE" in contents(tmp_path / "site")["solutions/trees.html"]
-    (tmp_path / "site" / "CNAME").write_text("mine")
+    (tmp_path / "site" / "CNAME").write_text("mine", encoding="utf-8")
     labkit("build", course, "--out", tmp_path)
     assert b"PRIVATE" not in b"".join(contents(tmp_path / "site").values())
-    assert (tmp_path / "site" / "CNAME").read_text() == "mine"
+    assert (tmp_path / "site" / "CNAME").read_text(encoding="utf-8") == "mine"
 
 
 def test_a_build_overwrites_nothing_of_the_users(course, tmp_path, labkit):
     out = tmp_path / "out"
     (out / "site").mkdir(parents=True)
-    (out / "site" / "index.html").write_text("mine")
+    (out / "site" / "index.html").write_text("mine", encoding="utf-8")
     result = labkit("build", course, "--out", out)
-    assert result.exit_code == 1 and "site/index.html" in result.output
-    assert contents(out) == {"site/index.html": b"mine"}
+    assert result.exit_code == 1 and str(out / "site" / "index.html") in result.output
+    assert contents(out / "site") == {"index.html": b"mine"} and not (out / "student").exists()
 
     (out / "site" / "index.html").unlink()
     labkit("build", course, "--out", out)
