@@ -10,7 +10,7 @@ import numpy as np
 from labkit.models.algebra import compress, invert
 from labkit.models.families import Array
 from labkit.models.problem import Problem
-from labkit.models.solver import Solution, deviances, solve
+from labkit.models.solver import Irls, Solution, deviances
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Candidates:
         self.widths = np.array(problem.design.widths[1:], dtype=int)
         self.x, self.y = problem.design.x, problem.y
         self.weights, self.offset = problem.weights, problem.offset
-        self.latest = np.zeros(len(self.term_of))
+        self.latest_eta: Array | None = None
         if self.family.is_linear:
             rows = np.asfortranarray(compress(self.x, self.y - self.offset, self.weights))
             self.x, self.y = rows[:, :-1], rows[:, -1]
@@ -46,11 +46,11 @@ class Candidates:
         return np.insert(members, 0, True, axis=-1)[..., self.term_of + 1]
 
     def solve(self, members: Array) -> Solved:
-        """Fit a model. A GLM starts from the latest coefficients, and so needs fewer steps."""
+        """Fit a model. A GLM starts from the latest one, and so needs fewer steps."""
         chosen = self.columns(members)
-        start = self.latest[chosen] if self.latest.any() else None
-        solution = solve(self.x[:, chosen], self.y, self.weights, self.offset, self.family, start)
-        self.latest[chosen] = solution.coef
+        irls = Irls(self.x[:, chosen], self.y, self.weights, self.offset, self.family)
+        solution = irls.solve(self.latest_eta)
+        self.latest_eta = solution.eta
         columns, coef = np.flatnonzero(chosen)[solution.kept], solution.coef[solution.kept]
         deviance = max(solution.deviance, self.floor)
         return Solved(members, solution, deviance, len(coef), columns, coef, invert(solution.root))
