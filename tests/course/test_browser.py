@@ -117,6 +117,12 @@ def test_a_student_reads_a_hint_and_then_passes(page, jupyterlab):
     assert "Correct" in cell.locator(".jp-OutputArea-output", has_text="✓").inner_text()
     assert not page.get_by_text("official Jupyter news").count()
 
+    # An answer that raises does not stop the cells after it.
+    answer("lk.glm('species ~ flipper', measured, 'binomial')")
+    assert "Line 1" in cell.locator(".jp-OutputArea-output", has_text="LabkitError").inner_text()
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-below')")
+    assert "left." in page.get_by_text("exercises done.").inner_text()
+
 
 def test_an_author_pastes_a_picture_and_verifies(page, jupyterlab, course, tmp_path, labkit):
     master = tmp_path / "labs" / "trees.py"
