@@ -38,7 +38,10 @@ class Reading:
     ) -> Plain:
         """The plain answer. One that raises an error or hangs becomes a sentence that says so."""
         if value is None or value is ... or self == Reading():
-            return plain(value)
+            try:
+                return plain(value)
+            except Exception:  # a student's own class can raise anything
+                return {"kind": "other", "type": "something that cannot be read"}
         trial = f"`{self.compare}`" if self.compare else "predicting new rows"
         try:
             with time_limit(seconds), warnings.catch_warnings(action="ignore"):

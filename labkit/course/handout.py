@@ -8,7 +8,7 @@ from typing import Any
 from nbformat import NotebookNode
 
 from labkit.course.checking import FORMAT
-from labkit.course.containers import kind
+from labkit.course.containers import Plain, kind
 from labkit.course.declaring import Exercise
 from labkit.course.keys import DIGITS, Key, pack, unpack
 from labkit.course.master import Cell, Lab
@@ -89,8 +89,6 @@ def prompt_text(exercise: Exercise) -> str:
         terms.append(HIDDEN_REPLAY)
     if exercise.digits > DIGITS:
         terms.append(f"Keep {exercise.digits} significant digits, and round only at the end.")
-    elif exercise.replay and exercise.hidden:
-        terms.append("Round only at the end.")
     parts = [f"### {heading(exercise)}", question(exercise), _hints(exercise.hints)]
     return "\n\n".join([*filter(None, parts), f"*{' '.join(terms)}*"])
 
@@ -125,9 +123,18 @@ def _stub(exercise: Exercise, key: Key | None) -> NotebookNode:
         blank += "  # " + (
             "a list of letters, each in quotes" if several else "a letter, in quotes"
         )
+    if not exercise.compare and _has_decimals(key.expected):
+        blank += "  # round only at the end"
     # With this tag, Run All shows an error in the student's answer and then carries on.
     code = f'{name} = {blank}\n\nlk.check("{name}", {name})'
     return new_cell("code", code, ("raises-exception",))
+
+
+def _has_decimals(answer: Plain) -> bool:
+    """Whether it is a number that is not whole, or a dict of answers that has one."""
+    if kind(answer) == "parts":
+        return any(map(_has_decimals, answer["parts"].values()))
+    return isinstance(answer, float) and not answer.is_integer()
 
 
 def _add_keys(lab: Lab, keys: dict[str, Key], cells: list[NotebookNode]) -> None:

@@ -70,11 +70,14 @@ def rehearsed(verdict: Verdict, given: Plain, key: Key, history: History) -> Ver
     used = names_read(ast.parse(key.compare.strip())) - {history.name}
     statements = history.needed(used, with_calls=kind(key.expected) == "plot" or bool(key.compare))
     run = partial(_run, statements, history, Reading.of(key))
+    # A variant forgives rounding along the way. That could hide a copied number on these variants
+    # and not on grading's, so code that has such a number gets no forgiveness here.
+    strict = {"tolerance": key.tolerance} if any(map(_has_long_number, statements)) else {}
     held, has_moved = 0.0, False
     with suppress(CannotTellError, TooSlowError, RecursionError), time_limit(SECONDS):
         for replay in key.replays:
             again = run(replay)
-            varied = replace(key, **replay["key"])
+            varied = replace(key, **replay["key"] | strict)
             held, has_moved = (
                 max(held, held_credit(given, again, varied)),
                 has_moved or again != given,
@@ -85,6 +88,11 @@ def rehearsed(verdict: Verdict, given: Plain, key: Key, history: History) -> Ver
         if compare(run(None), key).credit >= verdict.credit:
             return typed_verdict(verdict, held, has_moved)
     return replace(verdict, message=f"{verdict.message}\n{UNTESTED}")
+
+
+def _has_long_number(statement: ast.stmt) -> bool:
+    numbers = [getattr(node, "value", None) for node in ast.walk(statement)]
+    return any(isinstance(number, float) and float(f"{number:.2g}") != number for number in numbers)
 
 
 def _run(

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 RUNS_TEXT = re.compile(r"eval|exec|run_\w*magic|run_cell|system|getoutput")
@@ -16,13 +17,15 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 def parse(source: str, transform: Callable[[str], str] | None = None) -> ast.Module:
     """A cell's code, with its magics turned into Python by ``transform``, or as IPython would."""
-    if transform is None:
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        transform = TransformerManager().transform_cell
-    source = WRAPPERS.sub(lambda magic: "\n" * magic[0].count("\n"), source)
-    dropped = len(source) - len(source.lstrip("\n"))  # IPython strips these lines
     with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+        if transform is None:
+            with suppress(SyntaxError):  # most cells are plain Python
+                return ast.parse(source)
+            from IPython.core.inputtransformer2 import TransformerManager
+
+            transform = TransformerManager().transform_cell
+        source = WRAPPERS.sub(lambda magic: "\n" * magic[0].count("\n"), source)
+        dropped = len(source) - len(source.lstrip("\n"))  # IPython strips these lines
         return ast.parse("\n" * dropped + transform(source))
 
 

@@ -200,10 +200,7 @@ class Runner:
         if name in self.failed and self.failed[name][0] is value:
             answer = self.failed[name][1]
         else:
-            try:
-                answer = reading.read(name, value, self.variables, self.job.reading_seconds)
-            except Exception:  # a student's own class can raise anything
-                answer = {"kind": "other", "type": "something that cannot be read"}
+            answer = reading.read(name, value, self.variables, self.job.reading_seconds)
         if isinstance(answer, dict) and "did not finish" in answer.get("why", ""):
             self.failed[name] = value, answer
         self.send("answer", name, self.cell, checked, answer)

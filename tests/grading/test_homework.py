@@ -26,7 +26,8 @@ FROZEN = HERE / "course" / "format2"
 
 @pytest.fixture(scope="module")
 def homework(tmp_path_factory):
-    folder = shutil.copytree(FROZEN, tmp_path_factory.mktemp("homework") / "course")
+    folder = tmp_path_factory.mktemp("homework") / "course"
+    shutil.copytree(FROZEN, folder, copy_function=shutil.copyfile)
     return read_lab((folder / "orchard.txt").rename(folder / "orchard.py"))
 
 
@@ -103,11 +104,13 @@ def test_what_the_marking_desk_is_given(marks):
 def test_a_tick_means_marks(homework, executed, marks, tmp_path):
     notebook = student_notebook(homework, stored_keys(homework, executed))
     (tmp_path / "orchard.ipynb").write_bytes(as_bytes(notebook))
-    shutil.copy(FROZEN / "orchard.csv", tmp_path)
+    shutil.copyfile(FROZEN / "orchard.csv", tmp_path / "orchard.csv")
     environment = os.environ | {"PYTHONPATH": str(HERE.parent), "MPLBACKEND": "Agg"}
     environment["IPYTHONDIR"] = str(tmp_path / "ipython")
     command = [sys.executable, "-m", "tests.grading.homework", "orchard.ipynb"]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+    )
     assert done.returncode == 0, done.stderr
     for style, statuses in json.loads(done.stdout).items():
         for name, verdict in marks[style].verdicts.items():
@@ -123,5 +126,5 @@ def test_no_held_out_row_or_outcome_reaches_a_student(homework, executed):
     task = stored_keys(homework, executed)["predictor"].expected
     assert set(task) == {"kind", "score", "outcome", "levels", "rows"}
     assert "blight" not in task["rows"] and homework.files == ("orchard.csv",)
-    held_out = (FROZEN / "next-year.csv").read_text()
+    held_out = (FROZEN / "next-year.csv").read_text("utf-8")
     assert not any(",".join(map(str, row)) in held_out for row in zip(*task["rows"].values()))

@@ -131,7 +131,9 @@ def _categories(axis: Any) -> dict[float, str]:
     if type(axis.get_major_locator()).__name__ not in ("StrCategoryLocator", "FixedLocator"):
         return {}
     places = axis.get_majorticklocs()
-    texts = [text.replace("−", "-") for text in axis.get_major_formatter().format_ticks(places)]
+    texts = [
+        str(text).replace("−", "-") for text in axis.get_major_formatter().format_ticks(places)
+    ]
     is_numeric = np.allclose(pd.to_numeric(texts, errors="coerce"), places)
     are_numbered = np.array_equal(np.abs(np.diff(places)), np.ones(max(len(places) - 1, 0)))
     return dict(zip(places, texts)) if are_numbered and not is_numeric else {}

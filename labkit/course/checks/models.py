@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import labkit
 from labkit.course.checks.base import Check, difference, wrong_kind
 from labkit.course.checks.values import brief, changed
 from labkit.course.containers import Plain, collection, kind, scalar, scalars
@@ -110,14 +109,14 @@ def _statsmodels_coef(result: Any) -> pd.Series | pd.DataFrame:
 
 
 def _invariants(model: Any, coef: pd.Series | pd.DataFrame) -> dict[str, Plain]:
-    with warnings.catch_warnings(action="ignore"):
-        if isinstance(model, labkit.Fit):
-            loglik, fitted = model.loglik, getattr(model, "fitted", None)
-            fitted = model.predict() if fitted is None else fitted
-        elif hasattr(model, "llf"):
-            loglik, fitted = model.llf, model.predict()
-        else:
-            return {}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if hasattr(model, "llf"):
+                loglik, fitted = model.llf, model.predict()
+            else:
+                loglik, fitted = model.loglik, model.fitted
+    except (AttributeError, ValueError, NotImplementedError):  # a lasso has no likelihood, say
+        return {}
     table = pd.DataFrame(np.asarray(fitted, float)).dropna().to_numpy()
     if table.shape[1] == 2:  # two classes are as one event
         table = table[:, 1:]

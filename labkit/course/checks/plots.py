@@ -80,7 +80,13 @@ class PlotCheck(Check):
             )
         if len(panels) != len(wanted):
             return f"The question asks for {len(wanted)} panel(s), and this has {len(panels)}."
-        if self._gap({"panels": list(map(_swapped, panels))}, self.key.expected) <= 1:
+        # A line that is fitted the other way round is another line, so points decide if they can.
+        bare = [{"points": p["points"]} if "points" in p else p for p in wanted]
+        upright, swapped = (
+            self._gap({"panels": drawn}, {"panels": bare})
+            for drawn in (panels, list(map(_swapped, panels)))
+        )
+        if swapped <= 1 < upright:
             return "The axes are swapped. Check which variable goes across, and which goes up."
         pairs = self._paired(panels, wanted)
         panel, target = max(pairs, key=lambda pair: self._panel_gap(*pair))
