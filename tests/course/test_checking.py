@@ -70,7 +70,12 @@ def test_format_2_lists_every_exercise_and_remembers_its_status(work):
     assert work("variance = mine.crop.var()").message == "Correct."
     assert checking.statuses["variance"] == "right"
     assert list(checking.outline)[::8] == ["fit", "cause"]
-    assert checking.outline["fit"] == dict(number=1, title="The model", points=2, written=False)
+    assert checking.outline["fit"] == {
+        "number": 1,
+        "title": "The model",
+        "points": 2,
+        "written": False,
+    }
 
 
 def test_a_typed_value_gets_no_tick_and_a_missing_id_is_asked_for(work):
