@@ -117,6 +117,8 @@ def write_class(folder: Path, size: int) -> pd.DataFrame:
     folder.mkdir()
     for student in (f"student{number:04}" for number in range(size)):
         notebook, deserved[student] = submission(rng)
+        # Equal code is run only once, which would flatter a class with so few ways to answer.
+        notebook.cells.append(new_cell("code", f"# {student}") | {"id": "name"})
         (folder / f"{student}.ipynb").write_text(json.dumps(notebook), encoding="utf-8")
     return pd.DataFrame(deserved).T
 
@@ -182,7 +184,7 @@ def nbgrader(submissions: Path, course: Path) -> partial[object]:
 def cases():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        for size in (20, 300):
+        for size in (20, 100):
             folder = root / f"class{size}"
             run = partial(grade_rightly, folder, write_class(folder, size))
             beside = size == 20 and shutil.which("nbgrader")

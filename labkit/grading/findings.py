@@ -102,7 +102,8 @@ def _computed(
         asdict(answer.failure) if answer.failure else None,
         answer.score,
         group=digest(verdict.status, verdict.credit, verdict.message, value)[:16],
-        fingerprint=digest(answer.group, round(verdict.credit, 6), code)[:8],
+        # Not the figure, whose pixels may differ from run to run.
+        fingerprint=digest(answer.text, round(verdict.credit, 6), code)[:8],
     )
     return response, pictures
 

@@ -30,7 +30,7 @@ class Gradebook:
 
     def _from_canvas(self, id: str, cells: list[str]) -> Person:
         row = dict(zip(map(bare, self.rows[0]), cells))
-        name = row.get("student") or f"{row.get('lastname')}, {row.get('firstname')}"
+        name = ", ".join(filter(None, map(row.get, ("student", "lastname", "firstname"))))
         aliases = [row[column] for column in CANVAS_ALIASES if row.get(column)]
         return Person(name, [*aliases, id], self.system, id)
 
@@ -81,31 +81,41 @@ def _canvas_column(header: list[str], paper: Paper, wanted: str | None) -> int:
 
 
 def _moodle(path: Path, rows: list[list[str]], sep: str) -> Gradebook:
-    """Moodle translates its headers. The maximum is the same in each row, and follows the grade."""
+    """Moodle translates its headers, so a column with an unknown one is found by its place."""
     top = next((at for at, row in enumerate(rows) if all(map(str.strip, row[:4]))), 0)
     rows = rows[top:]
     ids = [PARTICIPANT.fullmatch(row[0].strip()) for row in rows[1:]]
-    columns = [{cell.strip() for cell in cells} for cells in zip(*rows[1:])]
-    maxima = [
-        at for at, cells in enumerate(columns) if at > 1 and len(cells) == 1 and to_number(*cells)
-    ]
-    if not all(ids) or not maxima:
+    if not any(ids):
         raise LabkitError(
             f"{path} is neither a Canvas gradebook (with Student and ID in its first row) nor a "
-            "Moodle grading worksheet for an assignment marked in points. Give it as downloaded. "
-            "A plain class list goes with --roster."
+            "Moodle grading worksheet (with the participant in its first column). Give it as "
+            "downloaded. A plain class list goes with --roster."
         )
+    if strange := [row[0] for row, match in zip(rows[1:], ids) if not match]:
+        raise LabkitError(f"{path} has a row that is no participant's: {strange[0]!r}. Delete it.")
+    header = list(map(bare, rows[0]))
+    columns = [{cell.strip() for cell in cells} for cells in zip(*rows[1:])]
+    # The maximum is the same in each row, and follows the grade.
+    constant = [at for at, cells in enumerate(columns) if len(cells) == 1 and to_number(*cells)]
+    maximum = header.index("maximumgrade") if "maximumgrade" in header else max(constant, default=0)
+    if maximum < 2 or maximum not in constant:
+        raise LabkitError(
+            f"{path} has no maximum grade that is one number in every row. Give the worksheet as "
+            "downloaded, of an assignment that is marked in points."
+        )
+    grade = header.index("grade") if "grade" in header else maximum - 1
+    # Comments come last, if they are turned on. No other column after the maximum has empty cells.
+    after = [at for at in range(maximum + 1, len(header)) if header[at]]
+    comments = [at for at in after if "omment" in header[at]]
+    comments += [at for at in after[-1:] if "" in columns[at]]
     students = _distinct(path, [(match[1], at) for at, match in enumerate(ids, 1) if match])
-    # Comments come last, if they are turned on. The other columns there are never empty.
-    last = max(at for at, name in enumerate(rows[0]) if name.strip())
-    has_comments = "" in columns[last] or "comment" in rows[0][last].lower()
-    comments = last if last > maxima[-1] and has_comments else None
-    out_of = rows[1][maxima[-1]].strip()
-    return Gradebook("Moodle", rows, sep, students, maxima[-1] - 1, out_of, comments)
+    out_of = rows[1][maximum].strip()
+    return Gradebook("Moodle", rows, sep, students, grade, out_of, next(iter(comments), None))
 
 
 def _distinct(path: Path, found: list[tuple[str, int]]) -> dict[str, int]:
-    students = dict(found)
+    if not (students := dict(found)):
+        raise LabkitError(f"{path} lists no students. Give it as downloaded.")
     if twice := [id for id, at in found if students[id] != at]:
         raise LabkitError(f"{path} has two rows for {listing(twice)}. Give it as downloaded.")
     return students

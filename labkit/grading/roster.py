@@ -60,7 +60,7 @@ def read_roster(path: Path) -> list[Person]:
         raise LabkitError(
             f"{path} is not a class list: it needs a header with name, id, login or email."
         )
-    top, people = known.index(max(known)), []
+    top, people = known.index(max(known)), {}
     for cells in rows[top + 1 :]:
         row = dict(zip(headers[top], map(str.strip, cells)))
         parts = [row.get(part, "") for part in ("firstname", "lastname", "surname")]
@@ -69,9 +69,11 @@ def read_roster(path: Path) -> list[Person]:
         person = Person(name or "".join(aliases[:1]), aliases, team="".join(_under(TEAM, row)[:1]))
         if canvas_id := row.get("canvasuserid"):
             person.system, person.id = "Canvas", canvas_id.removesuffix(".0")
-        if person.name and person not in people:
-            people.append(person)
-    return people
+        if bare(person.name):
+            people[person.name, *aliases] = person
+    if not people:
+        raise LabkitError(f"{path} lists nobody under its header.")
+    return list(people.values())
 
 
 def _is_known(header: str) -> bool:

@@ -15,6 +15,7 @@ import pytest
 from tests.grading.classroom import RIGHT, SLOPE, WORDS, notebook, read_csv, text
 
 SIZE = int(os.environ.get("LABKIT_CLASS_SIZE", 12))
+IS_LARGE = SIZE > 50
 RUBRIC = {"Says that it is for a flipper of length 0": 1, "Says that this is outside the data": 1}
 # Each kind of prose, the key that marks it, and its points once the second item is worth a half.
 PROSE = [
@@ -87,7 +88,7 @@ def start_desk(room):
 
 
 def work_of(number):
-    mass = MASS[number % 3][0] + f"  # student-{number:03}" * (SIZE > 50)  # so that each is run
+    mass = MASS[number % 3][0] + f"  # student-{number:03}" * IS_LARGE
     return notebook(mass, '"a"' if number % 6 == 0 else '"b"', PROSE[number % 4][0].format(number))
 
 
@@ -102,7 +103,11 @@ def mark_prose(marker):
         marker.press(key, "Enter")
 
 
-def test_a_class_goes_from_a_canvas_zip_to_a_gradebook_and_feedback(room, page, start_desk):
+def test_a_class_goes_from_a_canvas_zip_to_a_gradebook_and_feedback(
+    room, page, start_desk, monkeypatch
+):
+    if IS_LARGE:
+        monkeypatch.undo()  # every notebook is run, as the command runs it
     numbers = range(1, SIZE + 1)
     gradebook = "Student,ID,SIS Login ID,Section,hw (55)\n    Points Possible,,,,5.00\n"
     gradebook += "".join(f'"{n:03}, Student",{100 + n},s{n},A,\n' for n in [*numbers, SIZE + 1])

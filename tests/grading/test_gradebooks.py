@@ -119,6 +119,12 @@ def test_moodles_comments_are_filled_unless_a_person_wrote_there(room):
     assert second.startswith("Score: 2 of 4.") and "1 of 2. Per 10 mm &lt;b&gt;" in second
 
 
+def test_a_column_added_to_a_moodle_worksheet_is_left_alone(room):
+    added = MOODLE.replace("comments\n", "comments,Year\n").replace(",\n", ",,2027\n")
+    room.grade({"Student 11_11_assignsubmission_file/hw.ipynb": RIGHT}, gradebook=added)
+    assert room.column("Grade")[0] == "3" and room.column("Feedback comments")[0][:8] == "Score: 3"
+
+
 def test_a_translated_moodle_worksheet_is_filled(room):
     room.grade({"Studentin Eins_11_assignsubmission_file/hw.ipynb": RIGHT}, gradebook=GERMAN)
     assert room.column("Bewertung", sep=";") == ["7,5", "5,00"]
@@ -174,6 +180,9 @@ def test_work_that_came_by_mail_is_not_in_canvass_zip(room):
         ({"gradebook": "kind;height\noak;3,5\nelm;4\n"}, "neither a Canvas"),
         ({"gradebook": CANVAS, "column": "Lab 9"}, r"--column.*Quiz \(7\)"),
         ({"gradebook": CANVAS.replace(",124,", ",123,")}, "two rows for 123"),
+        ({"gradebook": MOODLE + "Total,,,,,16,\n"}, "no participant's: 'Total'"),
+        ({"gradebook": MOODLE.replace("4.00", "", 1)}, "no maximum grade"),
+        ({"roster": "name,login\n"}, "lists nobody"),
         ({"roster": "kind,height\noak,3\n"}, "not a class list"),
     ],
 )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import from_dict
 
-from labkit.course.handout import answer_label, prompt_text
+from labkit.course.handout import CLOSING, answer_label, prompt_text
 from labkit.course.master import Cell
 from labkit.course.saved import PLACEHOLDERS
 from labkit.grading import markup
@@ -67,6 +67,7 @@ def test_an_answer_out_of_place_is_offered_to_the_marker(find, cells):
 
 def test_a_blank_answer_is_blank(find):
     assert find("{P}", "{L}\n\n{H}", "{A}") == ("", False)
+    assert find("{P}", "{L}\n\n{H}", CLOSING) == ("", False)
 
 
 def test_comments_in_a_code_cell_are_an_answer(find):

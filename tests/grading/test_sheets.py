@@ -76,6 +76,15 @@ def test_a_bad_sheet_is_refused_and_left_alone(room, change, message):
     assert sheet.read_bytes() == before
 
 
+def test_a_deleted_column_does_not_delete_the_comments(room):
+    room.grade(handed_in({"s1": "Heavier."}))
+    rows = read_csv(room.out / "written.csv")
+    del rows[0]["comment"]
+    write_csv(room.out / "written.csv", rows)
+    with pytest.raises(LabkitError, match="lost its column `comment`"):
+        room.grade(handed_in({"s1": "Heavier."}))
+
+
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=30))
 def test_any_answer_stays_one_cell_of_text(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "any.csv"

@@ -43,6 +43,8 @@ def read_rows(out: Path, paper: Paper) -> list[Row]:
     top = next((at for at, row in enumerate(headers) if {"id", "mark"} <= set(row)), None)
     if top is None:
         raise LabkitError(f"{path} has lost its header, which must include `id` and `mark`.")
+    if lost := [name for name in ("exercise", "comment", "note") if name not in headers[top]]:
+        raise LabkitError(f"{path} has lost its column `{lost[0]}`. Put it back.")
     rows: dict[str, Row] = {}
     for cells in table[top + 1 :]:
         row = dict.fromkeys(COLUMNS, "") | dict(zip(headers[top], map(str.strip, cells)))
