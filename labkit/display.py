@@ -62,4 +62,4 @@ def progress(items: Iterable[Any] | None, label: str, total: float | None = None
     """A progress bar that appears only once the job has proved long."""
     from tqdm import tqdm
 
-    return tqdm(items, desc=label, total=total, delay=5, leave=False)
+    return tqdm(items, desc=label, total=total, delay=2, leave=False)

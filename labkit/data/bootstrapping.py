@@ -99,7 +99,8 @@ def require_argument_used(function: Callable[[Any], Any]) -> None:
 
 def _evaluate(statistic: Callable[[Any], Any], rows: Any, expected: dict[str, Any]) -> Any:
     """The statistic's values, and its models' baselines, which must be the expected ones."""
-    BASELINES.set(found := {})
+    found: dict[str, Any] = {}
+    BASELINES.set(found)
     value = statistic(rows)
     values = pd.Series({"statistic": value}) if isinstance(value, Real | np.bool_) else value
     if not isinstance(values, pd.Series) or values.dtype.kind not in "biuf":

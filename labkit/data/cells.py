@@ -78,7 +78,7 @@ def mark_of(column: Column, shown: str | None, sep: str, lines: np.ndarray) -> s
             f"{max(values, key=len)} in {column.name} could be one number or a list of two. Give "
             f"decimal=',' for the first or text={column.name!r} for the second."
         )
-    if len(column.readings) < 2 or np.array_equal(*column.readings.values()):
+    if len(column.readings) < 2 or (column.readings["."] == column.readings[","]).all():
         return shown or "."
     by_point, by_comma = column.readings["."], column.readings[","]
     at = (by_point != by_comma).argmax()

@@ -49,8 +49,10 @@ def as_factor(values: Any) -> pd.Categorical:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return values.array if isinstance(values, pd.Series) else values
     codes, found = pd.factorize(values)
-    levels = found.tolist()
-    return pd.Categorical.from_codes(codes, levels).reorder_categories(sort_levels(levels))
+    levels = sort_levels(found.tolist())
+    place = {level: code for code, level in enumerate(levels)}
+    lookup = np.array([*map(place.get, found.tolist()), -1])  # -1, a missing value, stays -1
+    return pd.Categorical.from_codes(lookup[codes], levels)
 
 
 def used_levels(factor: pd.Categorical) -> list[Any]:

@@ -15,6 +15,7 @@ from labkit.data import cells, layout
 from labkit.data.records import Record, extent, find_separator, from_line, text_records
 from labkit.errors import LabkitError, listing, require_choice
 
+_CODE = r'[\n\t ,;|"+](?:0\d|\d{16})'  # as a number, it could equal another code
 _TOP_LINES = 60  # enough to find the header, and to see what each column holds
 
 
@@ -63,7 +64,7 @@ def parse_table(
     suffix = "_" if any(re.fullmatch(r"V\d+", name) for name in names) else ""
     labels = [name or f"V{i}{suffix}" for i, name in enumerate(names, 1)]
     values = dict(zip(labels, arrays))
-    columns = [column(name, array) for name, array in values.items() if array.dtype.kind != "f"]
+    columns = [column(name, array) for name, array in values.items() if array.dtype.kind == "O"]
     shown = shown or cells.decimal_shown(columns)
     for found in columns:
         mark = decimal or cells.mark_of(found, shown, sep, lines)
@@ -105,20 +106,25 @@ def _is_regular(body: str, sep: str, width: int) -> bool:
 def _parse(
     body: str, sep: str, samples: list[cells.Column], decimal: str | None, missing: set[str] | None
 ) -> list[Any]:
-    """Each column's text or, if it starts with decimals and holds nothing else, its numbers."""
-    decimals = [i for i, column in enumerate(samples) if list(column.readings) == [decimal]]
+    """Each column's numbers, if it is plain that nothing is lost by that, or else its text."""
+    numeric = [i for i, column in enumerate(samples) if list(column.readings) == [decimal]]
+    varied = [i for i, column in enumerate(samples) if len(column.texts) > _TOP_LINES / 2]
+    whole = [i for i in varied if "".join(samples[i].texts).isdecimal() and samples[i].readings]
+    if whole and (sep == "," or (decimal and sep in ";|\t")) and not re.search(_CODE, "\n" + body):
+        numeric += whole
+    texts = {i: object if i in varied else "category" for i in range(len(samples))}
     frame = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=sep,
         header=None,
-        dtype={i: object for i in range(len(samples)) if i not in decimals},
+        dtype={i: dtype for i, dtype in texts.items() if i not in numeric},
         decimal=decimal or ".",
-        na_values=dict.fromkeys(decimals, ["", *(["NA"] if missing is None else missing)]),
+        na_values=dict.fromkeys(numeric, ["", *(["NA"] if missing is None else missing)]),
         keep_default_na=False,
         skipinitialspace=True,
         low_memory=False,  # or one column could be numbers in one part and text in another
     )
-    return [column.to_numpy() for _, column in frame.items()]
+    return [frame[i] for i in frame]
 
 
 def _narrowed(values: Any) -> pd.Series:

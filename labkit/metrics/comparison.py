@@ -71,7 +71,7 @@ def compare_models(
     records = []
     for name, p in predictions.items():
         scores, notes = held_out.score_rows(truth[rows], p[rows], event, threshold, counts[rows])
-        fit = fits.get(name)
+        fit: Any = fits.get(name)
         has_aic = isinstance(fit, Fit) and fit.is_ml and fit.problem.family.has_likelihood
         why = obstacle if has_aic else "it is not fitted by maximum likelihood in labkit"
         criteria = dict.fromkeys(["aic", "bic"], np.nan) if why else glance(fit)[["aic", "bic"]]

@@ -64,13 +64,13 @@ def weights_column(models: Iterable[Any], rows: pd.DataFrame, weights: Any, even
     if weights is not None:
         return weights or None
     names = {None if is_scikit_learn(model) else _weights_name(model) for model in models}
-    found = names.intersection(rows.columns)
+    found = [name for name in rows.columns if name in names]
     if found and len(names) > 1 and event is not None:
         raise LabkitError(
-            f"Only some of the models were fitted with the weights {min(found)!r}. If they count "
-            f"the cases in a row, give weights={min(found)!r}; if not, weights=False."
+            f"Only some of the models were fitted with the weights {found[0]!r}. If they count "
+            f"the cases in a row, give weights={found[0]!r}; if not, weights=False."
         )
-    return found.pop() if found and len(names) == 1 else None
+    return found[0] if found and len(names) == 1 else None
 
 
 def _weights_name(model: Any) -> Any:

@@ -19,7 +19,7 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.0) -> Axes:
     if ax is None:
         _, ax = plt.subplots(figsize=(width, height), layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
-    vars(ax)["_ipython_display_"] = partial(_display_axes, ax.get_figure(root=True))
+    vars(ax)["_ipython_display_"] = partial(_display_axes, ax)
     return ax
 
 
@@ -29,10 +29,11 @@ def shown_once(figure: Figure) -> Figure:
     return figure
 
 
-def _display_axes(figure: Figure) -> None:
+def _display_axes(ax: Axes) -> None:
     """Show no ``<Axes: ...>``. A figure that is still open is about to be drawn anyway."""
-    if figure.canvas.manager is None or not plt.fignum_exists(figure.canvas.manager.num):
-        _display_figure(figure)
+    canvas = ax.figure.canvas
+    if canvas.manager is None or not plt.fignum_exists(canvas.manager.num):
+        _display_figure(canvas.figure)
 
 
 def _display_figure(figure: Figure) -> None:

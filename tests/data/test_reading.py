@@ -332,6 +332,14 @@ def test_codes_far_below_the_header_do_not_merge(read):
     assert read(REGULAR + "02,1,a\n")["n"].unique().tolist() == ["1", "2", "02"]
 
 
+@pytest.mark.parametrize(
+    ("last", "read_as"), [("100", 100), ("NA", "gap"), ("007", "007"), ("9" * 17, "9" * 17)]
+)
+def test_the_last_of_many_identifiers(read, last, read_as):
+    data = read("id,g\n" + "".join(f"{i},a\n" for i in [*range(99), last]))
+    assert data["id"].astype(object).fillna("gap").iloc[-1] == read_as
+
+
 def test_a_stata_label_that_two_codes_share(tmp_path):
     labels = {"job": {1: "clerk", 8: "unknown", 9: "unknown"}}
     jobs = pd.DataFrame({"job": [1, 8, 9, 1]})
@@ -395,3 +403,15 @@ def test_valid_files_are_read_back_and_nearly_all_get_through(read):
 
     read_back()
     assert np.mean(got_through) > 0.95
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%d.%m.%Y", "%d %b %Y", "Excel"])
+def test_dates_never_become_a_dummy_for_each_day(read, tmp_path, spelling):
+    days = pd.DataFrame({"day": pd.date_range("2024-01-13", periods=4).repeat(3), "y": range(12)})
+    if spelling == "Excel":
+        days.to_excel(tmp_path / "d.xlsx", index=False)
+        data = lk.read_table(tmp_path / "d.xlsx")
+    else:
+        data = read(days.to_csv(index=False, date_format=spelling))
+    with pytest.raises(lk.LabkitError, match="date"):
+        lk.lm("y ~ day", data)
