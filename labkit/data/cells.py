@@ -34,8 +34,8 @@ class Column:
 
 def text_column(name: str, cells: Any, missing: Collection[str] | None) -> Column:
     """Find a column's distinct values, and the ways to read them as numbers."""
-    codes, found = pd.factorize(cells, use_na_sentinel=False)
-    texts = np.array([text.strip() if isinstance(text, str) else "" for text in found], object)
+    codes, found = pd.factorize(cells)
+    texts = np.array([*map(str.strip, found), ""], dtype=object)  # a gap has the code -1
     marks = {"", *(MISSING_MARKS if missing is None else missing)}
     if missing is None:
         keys: Iterable[str] = map(str.casefold, texts)

@@ -29,7 +29,8 @@ def parse_table(
     notes: list[str],
 ) -> pd.DataFrame:
     """The table in a file's text."""
-    text = normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n")).rstrip("\n") + "\n"
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    text = normalize("NFC", text).rstrip("\n") + "\n"
     sep = sep or find_separator(text)
     text = text.replace("\t", " ") if sep == " " else text
     first = 1 if isinstance(header, bool) else header
@@ -69,7 +70,7 @@ def parse_table(
     for found in columns:
         mark = decimal or cells.mark_of(found, shown, sep, lines)
         values[found.name] = cells.typed(found, mark, lines, notes)
-    data = pd.DataFrame({name: _narrowed(array) for name, array in values.items()})
+    data = pd.DataFrame({name: _narrowed(array) for name, array in values.items()}, copy=False)
     data = data[[label for label in labels if label in names or data[label].notna().any()]]
     layout.require_real_rows(data, lines)
     # R and pandas both save their row labels under an empty name.
@@ -112,23 +113,22 @@ def _parse(
     whole = [i for i in varied if "".join(samples[i].texts).isdecimal() and samples[i].readings]
     if whole and (sep == "," or (decimal and sep in ";|\t")) and not re.search(_CODE, "\n" + body):
         numeric += whole
-    texts = {i: object if i in varied else "category" for i in range(len(samples))}
     frame = pd.read_csv(
         io.BytesIO(body.encode()),
         sep=sep,
         header=None,
-        dtype={i: dtype for i, dtype in texts.items() if i not in numeric},
+        dtype={i: object for i in range(len(samples)) if i not in numeric},
         decimal=decimal or ".",
         na_values=dict.fromkeys(numeric, ["", *(["NA"] if missing is None else missing)]),
         keep_default_na=False,
         skipinitialspace=True,
         low_memory=False,  # or one column could be numbers in one part and text in another
     )
-    return [frame[i] for i in frame]
+    return [frame[i].to_numpy() for i in frame]
 
 
 def _narrowed(values: Any) -> pd.Series:
     """Integers, if the values are all whole numbers and none is missing."""
-    column = pd.Series(values)
+    column = pd.Series(values, copy=False)
     whole = column.dtype.kind == "f" and (column == column.round()).all()
     return column.astype("int64") if whole and column.abs().max() < 2**53 else column

@@ -84,7 +84,7 @@ def test_a_missing_number_is_not_invented(balance):
         (lambda d: lk.smote(d, "class"), "identifier"),
         (lambda d: lk.smote(d[:12], "class"), "neighbors=5"),
         (
-            lambda d: lk.rose(d.assign(V1=d["V1"].where(d["V1"] > 1, np.inf) / 3), "class"),
+            lambda d: lk.rose(d.assign(V1=(d["V1"] / 3).where(d["V1"] > 1, np.inf)), "class"),
             "'V1' has an infinite",
         ),
         (lambda d: lk.upsample(d, "ID"), "class column"),
