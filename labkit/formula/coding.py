@@ -9,7 +9,7 @@ from formulaic.transforms.contrasts import HelmertContrasts, PolyContrasts
 
 from labkit.data.levels import BASELINES, level_name, used_levels
 from labkit.errors import LabkitError, listing, require_choice
-from labkit.formula.transforms import Array, is_logical, numbers
+from labkit.formula.transforms import Array, has_text, is_logical, numbers
 
 CONTRASTS = ("treatment", "sum", "poly", "helmert")
 MAX_LEVELS = 2_000
@@ -51,7 +51,7 @@ class Coding:
         if self.levels is not None:
             table = self.table(every_level).T
             return np.column_stack([table, np.full(len(table), np.nan)])[:, self.codes(value)]
-        if isinstance(value, pd.Categorical) and not is_logical(value):
+        if has_text(value):
             raise LabkitError(
                 f"{self.label} was numeric in the fit, but here it holds text or categories "
                 f"({listing(value.categories, 4)}). Convert it with pd.to_numeric."
@@ -83,10 +83,7 @@ def learn_coding(label: str, value: Any, contrast: str | None) -> Coding:
     if is_logical(value) and len(levels) < 2:
         levels = [False, True]
     if len(levels) < 2:
-        raise LabkitError(
-            f"{label} has only the level {levels[0]} in the rows used, so it can explain nothing. "
-            "Remove it from the formula."
-        )
+        raise LabkitError(f"{label} has only the level {levels[0]} in the rows used. Remove it.")
     if len(levels) > MAX_LEVELS or len(levels) > max(20, 0.9 * len(value)):
         raise LabkitError(
             f"{label} has {len(levels):,} levels in {len(value):,} rows, like an ID. Remove it "

@@ -37,12 +37,8 @@ class Expression:
     @property
     def jumps(self) -> bool:
         """Whether it is a step function, having a comparison or a rounding in it."""
-        return any(
-            isinstance(node, ast.Compare | ast.Mod | ast.MatMult)
-            or getattr(node, "id", "").endswith(("floor", "round", "cut"))
-            for node in ast.walk(self.tree)
-            if getattr(node, "id", "") not in self.names
-        )
+        unnamed = re.sub("`.*?`", "", self.label)
+        return bool(re.search(r"[<>%]|[=!]=|\b(floor|round|cut)\(", unnamed))
 
 
 def quote(name: str) -> str:

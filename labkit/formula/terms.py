@@ -6,7 +6,6 @@ ignores a misspelt name after ``-``, and would spend minutes on a formula that s
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 from formulaic.errors import FormulaicError
@@ -19,7 +18,7 @@ from labkit.formula.syntax import CONSTANTS, quote, read_expression, replace_dot
 
 Term = tuple[str, ...]  # the labels of the variables that it multiplies
 MAX_TERMS = 50_000
-_operators = cache(DefaultOperatorResolver)
+_OPERATORS = DefaultOperatorResolver()
 
 
 @dataclass(frozen=True)
@@ -108,7 +107,7 @@ def _syntax_tree(text: str) -> Any:
         for token in tokens:
             if token.token == "." and token.kind is Token.Kind.VALUE:
                 token.kind = Token.Kind.NAME
-        tree: Any = tokens_to_ast(tokens, _operators())
+        tree: Any = tokens_to_ast(tokens, _OPERATORS)
     except (FormulaicError, AttributeError) as error:  # the second, for brackets such as (]
         if "|" in text:
             example = "For (1 | g), use statsmodels' MixedLM, or lk.tidy(fit, cluster='g')."
@@ -133,8 +132,7 @@ class _Expander:
         self.columns = dict.fromkeys(str(column) for column in columns)
         self.taken: tuple[str, ...] = ()
         self.seen: dict[str, None] = {}
-        self.intercept = True
-        self.used_dot = False
+        self.intercept, self.used_dot = True, False
 
     def variable(self, token: Any) -> str:
         is_name = token.kind is Token.Kind.NAME
@@ -190,10 +188,7 @@ class _Expander:
         if token.kind is not Token.Kind.VALUE:
             return {frozenset([self.variable(token)]): None}
         if token.token not in ("0", "1"):
-            raise LabkitError(
-                f"{token.token} cannot be a term. For arithmetic use I(), as in I(2 * x); "
-                "for a column of that name use `backticks`."
-            )
+            raise LabkitError(f"{token.token} is not a term. Write I(2 * x), or use `backticks`.")
         self.intercept = (token.token == "1") == adding
         return {}
 
@@ -211,8 +206,7 @@ def _power(terms: Terms, exponent: str) -> Terms:
         raise LabkitError("Between terms, ^ takes a whole number. For a power, write I(x^0.5).")
     if len(terms) == 1:
         name = ":".join(sorted(next(iter(terms))))
-        warn(f"In a formula {name}^{exponent} is just {name}. For a power, write "
-             f"I({name}^{exponent}).")  # fmt: skip
+        warn(f"Here {name}^{exponent} is just {name}. For a power, write I({name}^{exponent}).")
     result = terms
     for _ in range(min(int(exponent), len(terms)) - 1):
         result = _cross(terms, result)
@@ -221,7 +215,4 @@ def _power(terms: Terms, exponent: str) -> Terms:
 
 def _limit(count: int) -> None:
     if count > MAX_TERMS:
-        raise LabkitError(
-            f"The formula expands to more than {MAX_TERMS:,} terms. "
-            "Lower the power, or name the interactions that you need."
-        )
+        raise LabkitError(f"The formula has more than {MAX_TERMS:,} terms. Lower the power in it.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from labkit.data.levels import as_factor, is_numeric, used_levels
 from labkit.display import progress
-from labkit.errors import LabkitError, listing, require_choice, unknown, warn
+from labkit.errors import LabkitError, listing, require_choice, warn
 from labkit.formula.slopes import secant_ends
 from labkit.formula.syntax import read_expression
 from labkit.models.families import Array
@@ -51,8 +51,7 @@ class Averager:
             self.data[numeric], self.shares = list(means.values()), np.bincount(cells, self.shares)
 
     def levels(self, name: str) -> list[Any]:
-        if name not in self.data:
-            raise unknown("predictor", name, self.data.columns)
+        require_choice("predictor", name, self.data.columns)
         levels, coding = used_levels(as_factor(self.observed[name])), self.factors.get(name)
         if coding is None:
             raise LabkitError(f"{name} is a number, so give its values: at={{{name!r}: [1, 2]}}.")

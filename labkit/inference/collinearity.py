@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from labkit.errors import LabkitError
-from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 
 
@@ -34,7 +33,7 @@ def vif(fit: Fit) -> pd.DataFrame:
     covariance, root = fit.covariance[1:, 1:], fit.solution.root[1:, 1:]
     precision = root.T @ root / fit.dispersion
 
-    def inflation(own: Array) -> float:
+    def inflation(own: np.ndarray) -> float:
         """The size of a term's covariance, over what it would be with no other term."""
         block = np.ix_(own, own)
         return float(np.linalg.det(covariance[block] @ precision[block]))

@@ -10,11 +10,10 @@ import pandas as pd
 
 from labkit.data.levels import level_name
 from labkit.display import progress
-from labkit.errors import LabkitError, require_choice, require_fraction, unknown
+from labkit.errors import LabkitError, require_choice, require_fraction
 from labkit.formula.syntax import quote
 from labkit.inference.averages import Averager, delta_table
 from labkit.inference.uncertainty import covariance
-from labkit.models.families import Array
 from labkit.models.fit import Fit
 
 MAX_POINTS = 100_000
@@ -51,10 +50,9 @@ def margins(
     table = delta_table(fit, rows.average(grid), *covariance(fit, robust, cluster), level)
     table = pd.concat([_by_class(fit, grid), table.drop(columns=["statistic", "p_value"])], axis=1)
     label = fit.problem.design.formula.response
-    if fit.has_classes:
-        label = f"Probability of each {label}"
-    elif fit.event is not None:
-        label = f"Probability that {label} is {level_name(fit.event)}"
+    if fit.problem.levels:
+        event = "each class" if fit.has_classes else level_name(fit.event)
+        label = f"Probability that {label} is {event}"
     elif fit.problem.trials is not None:
         label = "Proportion of successes"
     table.attrs["label"] = label if scale == "response" else "Linear predictor"
@@ -82,7 +80,7 @@ def marginal_effects(
     {'wt': -5.845}
     """
     rows = Averager(fit, others, "response")
-    effects: dict[str, Array] = {}
+    effects: dict[str, np.ndarray] = {}
     for name in rows.predictors:
         if name in rows.factors:
             levels = rows.levels(name)
@@ -106,8 +104,7 @@ def _grid(at: Mapping[str, Any], data: pd.DataFrame) -> pd.DataFrame:
         raise LabkitError("at must map variables to values, as in at={'age': [30, 40]}.")
     values = {str(name): pd.Series(value) for name, value in at.items()}
     for name, chosen in values.items():
-        if name not in data:
-            raise unknown("predictor", name, data.columns)
+        require_choice("predictor", name, data.columns)
         if chosen.empty or chosen.hasnans:
             raise LabkitError(f"at needs at least one value for {name}, and none missing.")
     if prod(map(len, values.values())) > MAX_POINTS:

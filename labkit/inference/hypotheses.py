@@ -1,7 +1,6 @@
 """Wald tests of a whole term, or of hypotheses written in the coefficients' names."""
 
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -14,14 +13,13 @@ from labkit.errors import LabkitError, listing, unknown
 from labkit.inference.tables import Figures
 from labkit.inference.uncertainty import covariance
 from labkit.models.algebra import independent_columns
-from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 from labkit.models.significance import deviance_test, wald_columns
 
 
 def wald_test(
     fit: Fit,
-    hypothesis: str | Sequence[str],
+    hypothesis: str | list[str],
     *,
     cluster: Any = None,
     robust: bool | str = False,
@@ -51,10 +49,7 @@ def wald_test(
         raise LabkitError(f"{hypothesis!r} is empty or contradicts itself. Rewrite it.")
     weights, targets = system[independent, :-1], system[independent, -1]
     if unusable := list(fit.coef.index[weights.any(axis=0) & ~np.isfinite(fit.coef.to_numpy())]):
-        raise LabkitError(
-            f"{listing(unusable)} has no finite estimate, so a Wald test means nothing. "
-            "Compare the models with and without it by lk.anova."
-        )
+        raise LabkitError(f"{listing(unusable)} has no finite estimate to test. Use lk.anova.")
 
     weights, df = weights[:, fit.solution.kept], len(weights)
     gap = weights @ fit.solution.coef[fit.solution.kept] - targets
@@ -74,7 +69,7 @@ def _variables(label: str) -> set[str]:
     return set(re.sub(r"[\s`]", "", label).replace("'", '"').split(":"))
 
 
-def _equations(fit: Fit, text: str) -> Array:
+def _equations(fit: Fit, text: str) -> np.ndarray:
     """A row per equation: its weight on each coefficient, then the value that it should have."""
     names, formula = fit.names, fit.problem.design.formula
     labels, terms = formula.labels, [_variables(label) for label in formula.labels]
@@ -93,15 +88,11 @@ def _equations(fit: Fit, text: str) -> Array:
         return f"b{names.index(match[1])}" if match[1] else f"{float(match[3]):.30f}"
 
     plain = re.sub(pattern, stand_in, text).replace("==", "=")
-    chains = [equation.split("=") for equation in plain.split(",")]  # a = b = 0 is two equations
-    plain = ",".join(
-        f"{a} = {b}" for sides in chains for a, b in pairwise(sides + ["0"] * (len(sides) == 1))
-    )
+    chains = [(part if "=" in part else f"{part} = 0").split("=") for part in plain.split(",")]
+    plain = ",".join(f"{a} = {b}" for sides in chains for a, b in pairwise(sides))  # a = b = 0
     plain = re.sub(r"(^|[=,(])\s*-", r"\1 0 -", plain)
     try:
         found = LinearConstraints.from_spec(plain, [f"b{j}" for j in range(len(names))])
     except (FormulaicError, RuntimeError, ArithmeticError, LookupError, ValueError):
-        raise LabkitError(
-            f"Cannot read {text!r} as a linear hypothesis. Write it like 'a = b' or '2 * a = 1'."
-        ) from None
+        raise LabkitError(f"{text!r} is not a linear hypothesis, such as '2 * a = b'.") from None
     return np.column_stack([found.constraint_matrix, found.constraint_values])

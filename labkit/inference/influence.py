@@ -8,7 +8,6 @@ import pandas as pd
 from labkit.errors import require_columns
 from labkit.formula.syntax import read_expression
 from labkit.models.algebra import leverage
-from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 
 
@@ -59,7 +58,7 @@ def augment(
 
 
 @np.errstate(all="ignore")
-def _influence(fit: Fit, dfbetas: bool) -> dict[str, Array]:
+def _influence(fit: Fit, dfbetas: bool) -> dict[str, np.ndarray]:
     deviance, pearson = fit.residuals("deviance"), fit.residuals("pearson")
     hat = leverage(fit.weighted_columns, fit.solution.root)
     # Nothing can be said of a row that the model must pass through, or that it ignores.

@@ -8,10 +8,10 @@ import pandas as pd
 from labkit.display import number
 from labkit.errors import LabkitError, require_choice
 from labkit.inference.uncertainty import covariance
-from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 
 
+@np.errstate(all="ignore")  # an odds ratio may overflow
 def tidy(
     fit: Fit,
     conf_int: bool = False,
@@ -55,25 +55,20 @@ def tidy(
         units = _standard_units(fit)
         columns |= {name: columns[name] * units for name in [*sized, "std_error"]}
     if exponentiate:
-        with np.errstate(over="ignore"):
-            columns |= {name: np.exp(columns[name]) for name in sized}
-    table = pd.DataFrame(np.column_stack(list(columns.values())), fit.coef.index, list(columns))
+        columns |= {name: np.exp(columns[name]) for name in sized}
+    table = pd.DataFrame(columns, fit.coef.index)
     return table.drop(index="(Intercept)", errors="ignore") if standardize else table
 
 
-def _standard_units(fit: Fit) -> Array:
-    if fit.has_classes:
+def _standard_units(fit: Fit) -> np.ndarray:
+    if fit.has_classes or len(fit.names) != len(fit.terms):
         raise fit.lacks("standardised coefficients")
     problem = fit.problem
 
-    def deviation(values: Array) -> float:
-        centred = values - np.average(values, weights=problem.weights)
-        return float(np.sqrt(np.average(centred**2, weights=problem.weights)))
-
-    units = np.array([deviation(column) for column in problem.design.x.T])
-    if problem.family.is_linear:
-        return units / (deviation(problem.y) or np.nan)
-    return units * np.sqrt(fit.nobs / (fit.nobs - 1))
+    values = np.column_stack([problem.design.x, problem.y])
+    centred = values - np.average(values, axis=0, weights=problem.weights)
+    *units, of_y = np.sqrt(np.average(centred**2, axis=0, weights=problem.weights))
+    return np.array(units) / (of_y if problem.family.is_linear else np.sqrt(1 - 1 / fit.nobs))
 
 
 class Figures(pd.Series):

@@ -28,7 +28,7 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
         if isinstance(robust, str):
             raise LabkitError("Clustered errors are robust already. Leave robust= out.")
         groups = _clusters(fit, cluster)
-        scores = np.column_stack([np.bincount(groups, column * residuals) for column in x.T])
+        scores = pd.DataFrame(x * residuals[:, None]).groupby(groups).sum().to_numpy()
         count = len(pd.unique(groups[fit.problem.weights > 0]))
         if count < 2:
             raise LabkitError("Clustered errors need at least two clusters. Choose another column.")
@@ -51,8 +51,5 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
 def _clusters(fit: Fit, cluster: Any) -> Array:
     groups = pd.factorize(per_row("cluster", cluster, fit.problem.data))[0][fit.problem.design.rows]
     if (groups < 0).any():
-        raise LabkitError(
-            f"The cluster is missing for {(groups < 0).sum():,} fitted row(s). "
-            "Fill it in, or drop those rows and fit again."
-        )
+        raise LabkitError(f"The cluster is missing for {(groups < 0).sum():,} row(s). Fill it in.")
     return groups

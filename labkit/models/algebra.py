@@ -25,14 +25,12 @@ def leverage(x: Array, root: Array) -> Array:
 
 def _blocks(x: Array, z: Array, weights: Array) -> Iterator[Array]:
     """Runs of rows of [x, z], each row times the square root of its weight."""
-    n, p = x.shape
-    size = max(BLOCK_CELLS // (p + 1), 4 * p, 1)
-    for first in range(0, n, size):
-        rows = slice(first, first + size)
+    size = max(BLOCK_CELLS // (x.shape[1] + 1), 4 * x.shape[1])
+    for rows in (slice(first, first + size) for first in range(0, len(x), size)):
         scale = np.sqrt(weights[rows])
-        block = np.empty((len(scale), p + 1), order="F")
-        np.multiply(x[rows], scale[:, None], out=block[:, :p])
-        np.multiply(z[rows], scale, out=block[:, p])
+        block = np.empty((len(scale), x.shape[1] + 1), order="F")
+        np.multiply(x[rows], scale[:, None], out=block[:, :-1])
+        np.multiply(z[rows], scale, out=block[:, -1])
         yield block
 
 
@@ -58,9 +56,7 @@ def independent_columns(x: Array, tolerance: float = 1e-7) -> Array:
     return np.array(kept, dtype=int)
 
 
-def least_squares(
-    x: Array, z: Array, weights: Array, tolerance: float = 1e-7
-) -> tuple[Array, Array, Array]:
+def least_squares(x: Array, z: Array, weights: Array, tolerance: float = 1e-7) -> tuple[Array, ...]:
     """Regress z on x. Returns the kept columns' coefficients, their positions and their root."""
     p = x.shape[1]
     gram: Any = sum(block.T @ block for block in _blocks(x, z, weights))

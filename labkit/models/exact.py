@@ -21,10 +21,7 @@ from labkit.models.solver import Estimates
 
 MAX_CASES, MAX_CELLS = 1_000, 20_000_000
 SCALE = 1_000  # columns are counted in thousandths, so that their sums are exact
-_TOO_LARGE = (
-    f"An exact analysis takes at most {MAX_CASES:,} cases and {MAX_CELLS:,} partial sums. Use "
-    "fewer predictors, round them more coarsely, or use lk.firth."
-)
+_SIMPLIFY = "Use fewer predictors, round them more coarsely, or use lk.firth."
 
 
 def exact_logistic(formula: str, data: pd.DataFrame, weights: Any = None, event: Any = None) -> Fit:
@@ -46,12 +43,13 @@ def exact_logistic(formula: str, data: pd.DataFrame, weights: Any = None, event:
 class ExactFit(Fit):
     distributions: tuple[pd.Series, ...] = ()  # for each coefficient: see ``_distribution``
     method, is_ml, test_heads = "exact_logistic", False, ("Sum", "Exact p")
+    names = property(lambda fit: [n for n in fit.problem.design.names if n != "(Intercept)"])
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
         design, trials = problem.design, problem.weights
         if trials.sum() > MAX_CASES:
-            raise LabkitError(_TOO_LARGE)
+            raise LabkitError(f"An exact analysis takes at most {MAX_CASES:,} cases. Use lk.firth.")
         if design.formula.offsets or not (is_whole(design.x * SCALE, 1e-6) and is_whole(trials)):
             raise LabkitError(
                 "An exact analysis needs whole weights, no offset, and predictors with at most "
@@ -61,17 +59,10 @@ class ExactFit(Fit):
         sums = np.rint(problem.y * trials).astype(int) @ x
         found = tuple(_distribution(x, np.rint(trials).astype(int), sums, j) for j in slopes)
         if stuck := [design.names[j] for j, ways in zip(slopes, found) if len(ways) == 1]:
-            raise LabkitError(
-                f"Given the other columns, only one result is possible for {listing(stuck)}, so "
-                "nothing can be learnt. Use fewer or coarser predictors, or lk.firth."
-            )
+            raise LabkitError(f"The other columns leave {listing(stuck)} no freedom. {_SIMPLIFY}")
         coef = np.array([_solve(ways, ways.index.to_numpy(), 0) for ways in found])
         solution = Estimates(coef, np.arange(len(coef)), np.eye(0), np.nan, coef)
         return cls(problem, solution, distributions=found)
-
-    @property
-    def names(self) -> list[str]:
-        return self.problem.design.names[self.problem.design.widths[0] :]
 
     @property
     def covariance(self) -> Array:
@@ -110,7 +101,7 @@ def _distribution(x: Array, trials: Array, observed: Array, j: Any) -> pd.Series
     gaps, ways, cells = -observed[None, order], np.ones(1), 0
     for row, size, low, high in zip(rows, sizes, *remaining):
         if (cells := cells + gaps.size * (size + 1)) > MAX_CELLS:
-            raise LabkitError(_TOO_LARGE)
+            raise LabkitError(f"This needs over {MAX_CELLS:,} partial sums. {_SIMPLIFY}")
         events = np.arange(size + 1)
         gaps = (gaps[:, None] + np.outer(events, row)).reshape(-1, len(row))
         ways = np.outer(ways, special.binom(size, events)).ravel()

@@ -7,7 +7,6 @@ of several classes predicts a probability for each, and any other model predicts
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import attrgetter
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,17 +56,22 @@ class Fit:
     has_classes = False  # it predicts a probability for each class
     scales: ClassVar[tuple[str, ...]] = ("response", "link")
 
-    event = property(attrgetter("problem.event"))  # None unless there are two classes
-    nobs = property(attrgetter("problem.nobs"))
-    rank = property(attrgetter("solution.rank"))
-    deviance = property(attrgetter("solution.deviance"))
+    event = property(lambda fit: fit.problem.event)  # None unless there are two classes
+    formula = property(lambda fit: str(fit.problem.design.formula))
+    nobs = property(lambda fit: fit.problem.nobs)
+    rank = property(lambda fit: fit.solution.rank)
+    deviance = property(lambda fit: fit.solution.deviance)
+    loglik = property(lambda fit: float(fit.problem.loglik(fit.deviance)))
+    df_residual = property(lambda fit: fit.nobs - fit.rank)
 
     # What each kind of model gives, or else is without.
 
     read_response = staticmethod(read_response)
-    names: ClassVar = property(attrgetter("problem.design.names"))
-    terms: ClassVar = property(attrgetter("problem.design.assign"))  # each coefficient's
-    columns: ClassVar = property(attrgetter("problem.design.x"))  # all but the aliased
+    names: ClassVar = property(lambda fit: fit.problem.design.names)
+    terms: ClassVar = property(
+        lambda fit: fit.problem.design.assign
+    )  # the term of each coefficient
+    columns: ClassVar = property(lambda fit: fit.problem.design.x)  # all but the aliased
     dispersion: ClassVar[Any] = 1.0  # a linear model's residual variance, or its counterpart
 
     @classmethod
@@ -154,10 +158,6 @@ class Fit:
     # What follows from those.
 
     @property
-    def formula(self) -> str:
-        return str(self.problem.design.formula)
-
-    @property
     def coef(self) -> pd.Series:
         """The estimates: NaN for an aliased column, and infinite for a separated one."""
         coef = self.solution.coef
@@ -217,18 +217,9 @@ class Fit:
         """An observation's variance about its mean, in units of the dispersion."""
         if not self.problem.family.is_linear:
             raise LabkitError("Only a linear model has prediction intervals. Use 'confidence'.")
-        if is_new and self.problem.given_weights is not None:
+        if (is_weighted := self.problem.given_weights is not None) and is_new:
             warn("These prediction intervals are for new observations of weight 1.")
-        is_plain = is_new or self.problem.given_weights is None
-        return 1 if is_plain else 1 / self.problem.spread(self.problem.weights)
-
-    @property
-    def loglik(self) -> float:
-        return float(self.problem.loglik(self.deviance))
-
-    @property
-    def df_residual(self) -> int:
-        return self.nobs - self.rank
+        return 1 / self.problem.spread(self.problem.weights) if is_weighted and not is_new else 1
 
     @property
     def test_df(self) -> float:
@@ -275,6 +266,16 @@ class Fit:
         text = f"{extent} {rows.sum():,} row(s) are predicted perfectly, so no finite estimate"
         text += f" exists for {listing(names)}. {remedy}"
         return replace(self, separated=names, separation=text)
+
+    def named_rows(self) -> tuple[pd.Series, pd.DataFrame, Array, Array]:
+        """y, x, the offset and the weights, without the rows that statsmodels would miscount."""
+        problem, design, used = self.problem, self.problem.design, self.problem.weights > 0
+        if self.rank == 0 or (self.has_classes and problem.given_weights is not None):
+            raise self.lacks("counterpart in statsmodels with these terms and weights")
+        names = design.names if self.has_classes else self.coef.dropna().index.rename(None)
+        y = pd.Series(problem.y, problem.data.index[design.rows], name=design.formula.response)
+        x = pd.DataFrame(self.columns, y.index, names)
+        return y[used], x[used], problem.offset[used], problem.weights[used]
 
     def lacks(self, what: str) -> LabkitError:
         return LabkitError(f"A fit from lk.{self.method} has no {what}. lk.tidy reads any fit.")

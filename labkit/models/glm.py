@@ -52,6 +52,7 @@ class GlmFit(Fit):
         if (moved := np.abs(self.columns @ solution.last_step).max()) < 1e-3:
             return self
         (low, high), used = LINKS[problem.family.link].limits, problem.weights > 0
+        used = slice(None) if used.all() else used  # a slice makes no copy
         side = np.select([problem.y == low, problem.y == high], [-1.0, 1.0])[used]
         directions = [solution.last_step]
         if (side * solution.eta[used] > 0).all():
@@ -217,16 +218,6 @@ class GlmFit(Fit):
         last = f"Number of Fisher Scoring iterations: {self.solution.iterations}"
         # Under separation the count would depend on rounding error.
         return [first, *super().footer(), *([] if self.separated else [last])]
-
-    def named_rows(self) -> tuple[pd.Series, pd.DataFrame, Array, Array]:
-        """y, x, the offset and the weights, without the rows that statsmodels would miscount."""
-        if self.rank == 0:
-            raise LabkitError("statsmodels needs at least one coefficient. Add an intercept.")
-        problem, used = self.problem, self.problem.weights > 0
-        index = problem.data.index[problem.design.rows[used]]
-        x = pd.DataFrame(self.columns[used], index, np.array(self.names)[self.solution.kept])
-        y = pd.Series(problem.y[used], index, name=problem.design.formula.response)
-        return y, x, problem.offset[used], problem.weights[used]
 
     def to_statsmodels(self) -> Any:
         import statsmodels.api as sm

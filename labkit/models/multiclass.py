@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from labkit.data.levels import choose_event, used_levels
 from labkit.errors import LabkitError, listing
@@ -23,15 +22,14 @@ MAX_CLASSES = 50
 MAX_PARAMETERS = 2_000
 
 
-class Likelihood(NamedTuple):
-    start: Array
-    derivatives: Callable[[Array], tuple[float, Array, Array]]  # loglik, gradient, information
-    gaps: Callable[[Array], Array]  # (n, any) linear in the coefficients; wider is a better fit
+# Starting values, and two functions of the coefficients. The first gives the log-likelihood, its
+# gradient and the information. The second gives gaps (n, any), linear in the coefficients, that
+# widen as a row is fitted better.
+Likelihood = tuple[Array, Callable[[Array], tuple[float, Array, Array]], Callable[[Array], Array]]
 
 
 class MulticlassFit(Fit):
     has_classes, scales = True, ("response",)
-    slopes_by_class = False
     likelihood: Callable[[Problem, Array], Likelihood]  # of a problem's response, on some columns
 
     @staticmethod
@@ -50,22 +48,20 @@ class MulticlassFit(Fit):
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
-        design = problem.design
-        slopes = sum(design.widths) * (problem.y.max() if cls.slopes_by_class else 1)
-        if not 0 < slopes <= MAX_PARAMETERS:
-            raise LabkitError(f"The model must have 1 to {MAX_PARAMETERS:,} slopes. Change it.")
+        design, used = problem.design, problem.weights > 0
+        start, derivatives, gaps_at = cls.likelihood(problem, design.x)
+        if not 0 < len(start) <= MAX_PARAMETERS:
+            raise LabkitError(f"The model must have 1 to {MAX_PARAMETERS:,} coefficients.")
         _, kept, _ = least_squares(design.x, problem.weights, problem.weights)
         if aliased := np.delete(design.names, kept).tolist():
             raise LabkitError(
                 f"Aliased, so redundant: {listing(aliased)}. Drop it, or merge levels."
             )
-        likelihood = cls.likelihood(problem, design.x)
-        fit = cls(problem, solution := _maximise(likelihood))
-        if np.abs(likelihood.gaps(solution.last_step)).max() < 1e-3:
+        fit = cls(problem, solution := _maximise(start, derivatives))
+        if np.abs(gaps_at(solution.last_step)).max() < 1e-3:
             return fit
         # Separation is a direction that only widens the gaps.
-        used = problem.weights > 0
-        gaps = np.column_stack([likelihood.gaps(unit)[used].ravel() for unit in np.eye(fit.rank)])
+        gaps = np.column_stack([gaps_at(unit)[used].ravel() for unit in np.eye(fit.rank)])
         directions = [solution.last_step, solution.coef]
         widened, columns = find_separation(gaps, np.ones(len(gaps)), directions)
         rows = (widened == gaps.any(axis=1)).reshape(used.sum(), -1).all(axis=1)
@@ -73,28 +69,21 @@ class MulticlassFit(Fit):
         return fit.with_separation(rows, columns, remedy) if widened.any() else fit
 
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
-        found = [_maximise(self.likelihood(self.problem, x[:, columns])) for columns in chosen]
+        found = [_maximise(*self.likelihood(self.problem, x[:, own])[:2]) for own in chosen]
         return np.array([one.deviance for one in found]), np.array([one.rank for one in found])
-
-    def named_rows(self) -> tuple[pd.Series, pd.DataFrame]:
-        """y and x for statsmodels, whose models of several classes take no weights."""
-        if self.problem.given_weights is not None:
-            raise self.lacks("counterpart in statsmodels when it has weights")
-        x = pd.DataFrame(self.columns, columns=self.problem.design.names)
-        return pd.Series(self.problem.y), x
 
     def measures(self) -> dict[str, Any]:
         return super().measures() | self.pseudo_r_squared(self.null[0])
 
 
-def _maximise(likelihood: Likelihood) -> Estimates:
+def _maximise(start: Array, derivatives: Callable) -> Estimates:
     def evaluate(coef: Array) -> tuple[float, Array]:
-        loglik, score, information = likelihood.derivatives(coef)
+        loglik, score, information = derivatives(coef)
         step = np.linalg.solve(_steadied(information), score) if loglik > -np.inf else score
         return -2 * loglik, step
 
-    coef, deviance, step = minimise(evaluate, likelihood.start, tolerance=1e-10)
-    root = np.linalg.cholesky(_steadied(likelihood.derivatives(coef)[2])).T
+    coef, deviance, step = minimise(evaluate, start, tolerance=1e-10)
+    root = np.linalg.cholesky(_steadied(derivatives(coef)[2])).T
     return Estimates(coef, np.arange(len(coef)), root, deviance, step)
 
 

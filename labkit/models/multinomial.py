@@ -39,7 +39,7 @@ def multinomial(
 
 
 class MultinomialFit(MulticlassFit):
-    method, slopes_by_class = "multinomial", True
+    method = "multinomial"
 
     @staticmethod
     def likelihood(problem: Problem, x: Array) -> Likelihood:
@@ -59,7 +59,7 @@ class MultinomialFit(MulticlassFit):
             eta = _log_odds(x, coef, len(others))
             return eta[is_own][:, None] - eta
 
-        return Likelihood(np.zeros(x.shape[1] * len(others)), derivatives, gaps)
+        return np.zeros(x.shape[1] * len(others)), derivatives, gaps
 
     @property
     def names(self) -> list[str]:
@@ -80,7 +80,7 @@ class MultinomialFit(MulticlassFit):
     def to_statsmodels(self) -> Any:
         from statsmodels.discrete.discrete_model import MNLogit
 
-        return MNLogit(*self.named_rows()).fit(self.solution.coef, disp=False)
+        return MNLogit(*self.named_rows()[:2]).fit(self.solution.coef, disp=False)
 
 
 def _log_odds(x: Array, coef: Array, others: int) -> Array:

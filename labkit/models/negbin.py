@@ -8,7 +8,6 @@ import numpy as np
 from scipy import special
 
 from labkit.errors import LabkitError
-from labkit.models.families import Array
 from labkit.models.glm import GlmFit, require_solvable
 from labkit.models.problem import Problem
 
@@ -45,7 +44,7 @@ class NegbinFit(GlmFit):
         return [*super().footer()[1:4], f"Theta: {self.problem.family.theta:.5g}"]
 
 
-def _best_theta(y: Array, mu: Array, weights: Array) -> float:
+def _best_theta(y: np.ndarray, mu: np.ndarray, weights: np.ndarray) -> float:
     from scipy.optimize import brentq
 
     def score(theta: float) -> float:

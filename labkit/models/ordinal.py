@@ -84,7 +84,7 @@ class OrdinalFit(MulticlassFit):
 
         shares = np.bincount(y, weights).cumsum()[:-1] / weights.sum()
         start = np.r_[np.zeros(x.shape[1] - 1), LINKS[family.link].eta(shares)]
-        return Likelihood(start, derivatives, lambda b: np.column_stack([upper @ b, -lower @ b]))
+        return start, derivatives, lambda coef: np.column_stack([upper @ coef, -lower @ coef])
 
     @property
     def names(self) -> list[str]:
@@ -112,7 +112,7 @@ class OrdinalFit(MulticlassFit):
         from scipy.stats import gumbel_l
         from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-        link, (y, x) = self.problem.family.link, self.named_rows()
+        link, (y, x, _, _) = self.problem.family.link, self.named_rows()
         model = OrderedModel(y, x.iloc[:, 1:], distr={"cloglog": gumbel_l}.get(link, link))
         slopes, thresholds = np.split(self.solution.coef, [x.shape[1] - 1])
         start = np.r_[slopes, thresholds[0], np.log(np.diff(thresholds))]

@@ -9,7 +9,7 @@ import pandas as pd
 from labkit.data.levels import as_factor, choose_event, level_name, used_levels
 from labkit.errors import LabkitError, listing, warn
 from labkit.formula.coding import Coding
-from labkit.formula.transforms import is_logical, numbers
+from labkit.formula.transforms import has_text, numbers
 from labkit.models.families import Array, is_whole
 from labkit.models.problem import Problem
 
@@ -22,7 +22,7 @@ def read_response(problem: Problem, label: str, value: Any) -> Problem:
         raise LabkitError("Only a binomial model of two classes has an event. Remove event=.")
     if is_binomial:
         return _grouped(problem, label, value)
-    if is_factor and not is_logical(value):
+    if has_text(value):
         levels = used_levels(value)
         raise LabkitError(
             f"The response {label} holds classes ({listing(levels, 5)}), not numbers. Two classes "
@@ -46,16 +46,10 @@ def read_classes(value: Any) -> pd.Categorical:
 
 def _two_classes(problem: Problem, label: str, classes: pd.Categorical) -> Problem:
     if len(levels := used_levels(classes)) != 2:
-        remedy = (
-            "Check the filter or split that made the data."
-            if len(levels) < 2
-            else "Keep or merge to two of them, use lk.multinomial, or for counts of successes "
-            "write cbind(successes, failures)."
-        )
-        raise LabkitError(
-            f"A binomial response needs two classes, but {label} has {len(levels):,} "
-            f"({listing(map(level_name, levels), 6)}). {remedy}"
-        )
+        remedy = "Merge them, use lk.multinomial, or for counts write cbind(successes, failures)."
+        remedy = remedy if len(levels) > 2 else "Check the filter or split that made the data."
+        found = f"{label} has {len(levels):,} ({listing(map(level_name, levels), 6)})"
+        raise LabkitError(f"A binomial response needs two classes, but {found}. {remedy}")
     event = choose_event(levels, problem.named_level)
     pair = (levels[0] if levels[1] == event else levels[1], event)
     y, family = Coding(label, pair).codes(classes), replace(problem.family, binary=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from labkit.models.families import Array
 
-SETTLED = 0.01  # X'WX is kept while a step gains under this, and this share of the last gain
+SETTLED = 0.05  # X'WX is kept while a step gains under this, and this share of the last gain
 
 
 class Stack:

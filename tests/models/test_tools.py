@@ -159,7 +159,7 @@ def test_exact_logistic_agrees_with_enumeration():
         (lambda: lk.exact_logistic("yes ~ x + z + M.F", DATA), "partial sums"),
         (lambda: lk.exact_logistic("yes ~ h", pd.concat([DATA] * 20)), "1,000 cases"),
         (lambda: lk.exact_logistic("yes ~ log(x)", DATA), "three decimals"),
-        (lambda: lk.exact_logistic("yes ~ k + I(2 * k)", DATA), "only one result"),
+        (lambda: lk.exact_logistic("yes ~ k + I(2 * k)", DATA), "no freedom"),
         (lambda: lk.exact_logistic("yes ~ h", DATA).predict(), "no predictions"),
         (lambda: lk.vif(lk.exact_logistic("yes ~ h + flag", DATA)), "no covariance"),
         (lambda: lk.pairwise(lk.lm("y ~ x + g", DATA), "x"), "no factor 'x'"),
