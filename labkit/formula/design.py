@@ -1,7 +1,6 @@
 """The design matrix: R's columns for a formula, on the training rows and on new ones."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from labkit.data.cleanliness import require_clean_levels
-from labkit.errors import LabkitError, listing, unknown
+from labkit.errors import LabkitError, listing
 from labkit.formula.coding import Coding, learn_coding
 from labkit.formula.syntax import quote, read_expression
 from labkit.formula.terms import Formula
 from labkit.formula.transforms import Array, Memory
 from labkit.formula.variables import Variables, refuse_dates
 
-Contrasts = str | Mapping[str, str] | None
+Contrasts = str | dict[str, str] | None
 # For each term, its variables' codings, and whether each gets a column for every level.
 Plan = list[list[tuple[Coding, bool]]]
 MAX_CELLS = 500_000_000  # 4 GB
@@ -100,12 +99,6 @@ class Design:
         names = (name for label in labels for name in read_expression(label).names)
         return list(dict.fromkeys(names))
 
-    def require_contrasts_used(self) -> None:
-        factors = [label for label, coding in self.codings.items() if coding.levels]
-        for name in self.contrasts if isinstance(self.contrasts, Mapping) else ():
-            if name not in factors and quote(name) not in factors:
-                raise unknown("factor", name, factors)
-
     def matrix(self, new: pd.DataFrame) -> tuple[Array, Array]:
         """The columns and the offset for new data: a row for each of its rows."""
         read = Variables(new, self.memory)
@@ -131,8 +124,7 @@ def build_design(
     """Evaluate a formula. ``usable`` marks the rows that may be kept if they are complete."""
     if len(data) == 0:
         raise LabkitError("The data have no rows. Check the filter that made them.")
-    memory: Memory = {}
-    read = Variables(data, memory)
+    read = Variables(data, {})
     values = {name: read(name) for name in [formula.response, *formula.variables, *formula.offsets]}
     complete = np.ones(len(data), bool) if usable is None else usable
     gaps: Counter[str] = Counter()
@@ -156,7 +148,7 @@ def build_design(
             refuse_dates(name, value.categories)
             require_clean_levels(name, value.categories.tolist())
     chosen: dict[str, Any] = dict.fromkeys(values, contrasts)
-    if isinstance(contrasts, Mapping):
+    if isinstance(contrasts, dict):
         chosen = {name if name in values else quote(name): kind for name, kind in contrasts.items()}
     codings = {v: learn_coding(v, values[v], chosen.get(v)) for v in formula.variables}
-    return Design(formula, np.flatnonzero(complete), values, codings, memory, contrasts)
+    return Design(formula, np.flatnonzero(complete), values, codings, read.memory, contrasts)

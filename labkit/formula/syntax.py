@@ -78,7 +78,7 @@ def read_expression(text: str) -> Expression:
             spelling = _PYTHON_FOR | _ONE_LEVEL_DOWN if after_value else _PYTHON_FOR
             source.append("?" if token == "@" else spelling.get(token, token))
             label += f" {token} " if token in _SPACED and after_value else token.replace(",", ", ")
-        after_value = kind != "operator" or token in ")]"
+        after_value = kind != "operator" or token == ")"
     try:
         tree = ast.parse(" ".join(source), mode="eval").body
     except (SyntaxError, ValueError):

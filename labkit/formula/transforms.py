@@ -174,8 +174,8 @@ def _size(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
-def _remembered(statistic: Callable[[Array], Any]) -> Callable[..., Any]:
-    return lambda memory, x: memory.setdefault("value", statistic(pd.Series(numbers(x)).dropna()))
+def _remembered(statistic: Callable[[pd.Series], Any]) -> Callable[..., Any]:
+    return lambda memory, x: memory.setdefault("value", statistic(pd.Series(numbers(x))))
 
 
 def _elementwise(function: Callable[[Array], Array]) -> Callable[..., Array]:
@@ -185,15 +185,10 @@ def _elementwise(function: Callable[[Array], Array]) -> Callable[..., Array]:
 LEARNING: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["factor", "as.factor", "C"], factor),
     "ordered": partial(factor, ordered=True),
-    "cut": cut,
-    "scale": scale,
-    "poly": poly,
-    "bs": bs,
-    "ns": ns,
-    "relevel": relevel,
-    "mean": _remembered(np.mean),
-    "median": _remembered(np.median),
-    "sd": _remembered(lambda x: x.std()),
+    **{function.__name__: function for function in (scale, poly, bs, ns, relevel, cut)},
+    "mean": _remembered(pd.Series.mean),
+    "median": _remembered(pd.Series.median),
+    "sd": _remembered(pd.Series.std),
 }
 PLAIN: dict[str, Callable[..., Any]] = {
     "I": lambda x: x,

@@ -3,8 +3,6 @@
 import ast
 import inspect
 import re
-from collections.abc import Callable
-from datetime import date, time, timedelta
 from functools import partial
 from typing import Any
 
@@ -18,7 +16,7 @@ from labkit.formula.syntax import CONSTANTS, read_expression
 from labkit.formula.transforms import LEARNING, PLAIN, Memory, has_text, logical, numbers, spelt
 
 # The first four are not slips: see ``syntax._ONE_LEVEL_DOWN``.
-_ARITHMETIC: dict[type, Callable[..., Any]] = {
+_ARITHMETIC: dict[type, np.ufunc] = {
     ast.LShift: np.add,
     ast.RShift: np.subtract,
     ast.Add: np.multiply,
@@ -28,7 +26,7 @@ _ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
-_COMPARISONS: dict[type, Callable[..., Any]] = {
+_COMPARISONS: dict[type, np.ufunc] = {
     ast.Eq: np.equal,
     ast.NotEq: np.not_equal,
     ast.Lt: np.less,
@@ -46,11 +44,10 @@ _DATE = re.compile(  # 2024-03-01 or 1/3/24; 1st March; Mar 1; 1 mars 2024; each
 
 def refuse_dates(name: str, found: pd.Index) -> None:
     """Dates that are not declared a factor would get a coefficient for each day."""
-    times = date | time | timedelta | pd.Period | np.datetime64
-    dates = [one for one in found[:50] if isinstance(one, times) or _DATE.match(str(one).strip())]
-    if len(dates) > len(found[:50]) / 2:
+    dates = [one for one in found[:50] if _DATE.match(str(one).strip())]
+    if len(dates) > len(found[:50]) / 2 or found.inferred_type.startswith(("date", "time", "per")):
         raise LabkitError(
-            f"{name} holds dates or times, such as {dates[0]}. For one slope, make it a number, "
+            f"{name} holds dates or times, such as {found[0]}. For one slope, make it a number, "
             "such as days since the start: (d - d.min()).dt.days, where d is the column after "
             f"pd.to_datetime. For a coefficient for each date, write factor({name})."
         )
@@ -130,8 +127,6 @@ class Variables:
                 return constant
             case ast.Name(id=name):
                 return columns[name] if name in columns else CONSTANTS[name]
-            case ast.List(elts=items):
-                return [value_of(item) for item in items]
             case ast.BinOp(left, ast.MatMult(), right):  # %in%
                 wanted = [spelt(item) for item in np.array(value_of(right), object).ravel()]
                 return logical(spelt(value := value_of(left)).isin(wanted), pd.isna(value))

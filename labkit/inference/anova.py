@@ -1,13 +1,13 @@
 """Analysis of variance and of deviance: term by term, or between nested models."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from labkit.errors import LabkitError, require_choice
-from labkit.inference.comparable import why_incomparable
+from labkit.errors import LabkitError, listing, require_choice
 from labkit.models.algebra import compress, independent_columns
 from labkit.models.fit import Fit, require_ml
 from labkit.models.significance import deviance_test
@@ -98,3 +98,27 @@ def _require_nested(small: Fit, large: Fit) -> None:
             f"{small.formula} is not a special case of {large.formula} on the same rows, so no "
             "test compares them. Compare their AIC instead, with lk.glance or lk.compare_models."
         )
+
+
+def why_incomparable(fits: Iterable[Fit]) -> str:
+    """Why these fits' likelihoods cannot be compared, or nothing if they can.
+
+    The values are compared and the index is not, so a frame may have had its index reset.
+    """
+    for one, two in pairwise(fit.problem for fit in fits):
+        same_frame = one.data.index.equals(two.data.index)
+        if len(one.y) != len(two.y) or (same_frame and (one.design.rows != two.design.rows).any()):
+            gappy = one.gaps_outside(two.design) + two.gaps_outside(one.design)
+            cause = f", because {listing(gappy)} has missing values" if gappy else ""
+            return f"fitted to different rows ({len(one.y):,} and {len(two.y):,}){cause}"
+        # Another event or reference class numbers the same classes otherwise.
+        y, levels = one.y, two.levels or ()
+        if one.levels and set(one.levels) == set(levels):
+            y = np.array([levels.index(level) for level in one.levels])[y.astype(int)]
+        if not np.allclose(y, two.y, rtol=1e-12, atol=0):
+            return "fitted to different responses or rows"
+        if not np.allclose(one.weights, two.weights, rtol=1e-12, atol=0):
+            return "fitted with different weights"
+        if one.family.is_continuous != two.family.is_continuous:
+            return "a density cannot be compared with a probability"
+    return ""

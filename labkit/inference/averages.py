@@ -12,8 +12,8 @@ import pandas as pd
 from labkit.data.levels import as_factor, is_numeric, used_levels
 from labkit.display import progress
 from labkit.errors import LabkitError, listing, require_choice, warn
-from labkit.formula.slopes import secant_ends
 from labkit.formula.syntax import read_expression
+from labkit.formula.variables import Variables
 from labkit.models.families import Array
 from labkit.models.fit import Fit, require_fit
 from labkit.models.significance import wald_columns
@@ -85,7 +85,7 @@ class Averager:
     def slope(self, name: str) -> Array:
         """The average derivative."""
         spread = float(np.nan_to_num(self.observed[name].std())) or 1.0
-        ends = secant_ends(self.fit.problem.design, self.data, name, spread)
+        ends = _secant_ends(self.fit.problem.design, self.data, name, spread)
         shares = self.shares / (ends[1] - ends[0])
         low, high = (self.fit.columns_of(self.data.assign(**{name: end})) for end in ends)
         return self.estimate(*high, shares) - self.estimate(*low, shares)
@@ -99,3 +99,40 @@ def delta_table(fit: Fit, estimates: Array, matrix: Array, df: float, level: flo
     if fit.separated:
         warn(f"{listing(fit.separated)} is separated, so these errors are too small. Use lk.firth.")
     return pd.DataFrame(wald_columns(values[:, 0], std_error, df, level))
+
+
+@np.errstate(all="ignore")
+def _secant_ends(design: Any, data: pd.DataFrame, name: str, spread: float) -> Array:
+    """(2, n) values on each side of a column's own, between which every transform is straight.
+
+    A row's step shrinks until a still shorter one gives the same slope. At the edge of a
+    transform's domain, one end is the value itself.
+    """
+    values, sides = data[name].to_numpy(float), np.array([[-1], [1]])
+    step, inside = np.full(len(values), 1e-5 * spread), np.ones((2, len(values)), bool)
+    for label in [*design.formula.variables, *design.formula.offsets]:
+        if name not in (expression := read_expression(label)).names:
+            continue
+        if expression.jumps:
+            raise LabkitError(f"{label} jumps, so it has no slope. Make it a column first.")
+
+        def at(moved: Array, label: str = label) -> Array:
+            read = Variables(data.assign(**{name: moved}), design.memory)
+            return read.compute(label).reshape(len(moved), -1)
+
+        def slope(low: Array, high: Array) -> Array:
+            return (at(high) - at(low)) / (high - low)[:, None]
+
+        negligible = 1e-5 * design.values[label].std(axis=0) / spread
+        for _ in range(20):
+            defined = np.array([np.isfinite(at(end)).all(axis=1) for end in values + sides * step])
+            moves = np.where(defined, sides * step, 0)
+            wide, narrow = slope(*values + moves), slope(*values + moves / 4)
+            if not (rough := ~(abs(wide - narrow) <= 1e-6 * abs(narrow) + negligible).all(1)).any():
+                break
+            step[rough] /= 16
+        else:
+            where = f"where {name} is {values[rough][0]:g}. Compare two values with lk.margins."
+            raise LabkitError(f"{label} has no finite slope {where}")
+        inside &= defined
+    return values + np.where(inside, sides * step, 0)

@@ -40,7 +40,5 @@ def vif(fit: Fit) -> pd.DataFrame:
 
     df = np.array(design.widths[1:], dtype=int)
     gvif = np.array([inflation(design.assign[1:] == k + 1) for k in range(len(df))])
-    return pd.DataFrame(
-        {"gvif": gvif, "df": df, "adjusted": gvif ** (1 / (2 * df))},
-        index=pd.Index(design.formula.labels, name="term"),
-    )
+    columns = {"gvif": gvif, "df": df, "adjusted": gvif ** (1 / (2 * df))}
+    return pd.DataFrame(columns, pd.Index(design.formula.labels, name="term"))

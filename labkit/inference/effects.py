@@ -1,8 +1,6 @@
 """Interpreting a model on the response's own scale: predictive margins and marginal effects."""
 
-from collections.abc import Mapping
-from itertools import combinations
-from math import prod
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ import pandas as pd
 
 from labkit.data.levels import level_name
 from labkit.display import progress
-from labkit.errors import LabkitError, require_choice, require_fraction
+from labkit.errors import LabkitError, require_choice
 from labkit.formula.syntax import quote
 from labkit.inference.averages import Averager, delta_table
 from labkit.inference.uncertainty import covariance
@@ -21,7 +19,7 @@ MAX_POINTS = 100_000
 
 def margins(
     fit: Fit,
-    at: Mapping[str, Any] | str | None = None,
+    at: dict[str, Any] | str | None = None,
     *,
     others: str = "observed",
     scale: str = "response",
@@ -99,19 +97,17 @@ def _by_class(fit: Fit, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.merge(classes, "cross", suffixes=("_data", "")) if fit.has_classes else rows
 
 
-def _grid(at: Mapping[str, Any], data: pd.DataFrame) -> pd.DataFrame:
-    if not isinstance(at, Mapping):
+def _grid(at: dict[str, Any], data: pd.DataFrame) -> pd.DataFrame:
+    if not isinstance(at, dict):
         raise LabkitError("at must map variables to values, as in at={'age': [30, 40]}.")
     values = {str(name): pd.Series(value) for name, value in at.items()}
     for name, chosen in values.items():
         require_choice("predictor", name, data.columns)
         if chosen.empty or chosen.hasnans:
             raise LabkitError(f"at needs at least one value for {name}, and none missing.")
-    if prod(map(len, values.values())) > MAX_POINTS:
+    if np.prod([len(chosen) for chosen in values.values()], dtype=float) > MAX_POINTS:
         raise LabkitError(f"at makes more than {MAX_POINTS:,} combinations. Give fewer values.")
-    if not values:
-        return pd.DataFrame(index=[0])
-    return pd.MultiIndex.from_product(list(values.values()), names=list(values)).to_frame(False)
+    return pd.DataFrame(product(*values.values()), columns=list(values))
 
 
 def pairwise(fit: Fit, factor: str, adjust: str = "tukey", *, level: float = 0.95) -> pd.DataFrame:
@@ -141,7 +137,6 @@ def pairwise(fit: Fit, factor: str, adjust: str = "tukey", *, level: float = 0.9
     first, second = np.triu_indices(count, 1)
     estimates, df = means[first] - means[second], fit.test_df
     tests = len(first) if adjust == "bonferroni" else 1
-    require_fraction("level", level)
     table = delta_table(fit, estimates, fit.covariance, df, 1 - (1 - level) / tests)
     table["p_value"] = np.minimum(table["p_value"] * tests, 1)
     if adjust == "tukey" and count > 2:

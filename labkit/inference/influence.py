@@ -1,14 +1,14 @@
-"""``augment``: a row for each observation, with its fitted value and its influence on the fit."""
+"""Figures for each observation: its fitted value, its residuals and its influence on the fit."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from labkit.errors import require_columns
 from labkit.formula.syntax import read_expression
 from labkit.models.algebra import leverage
 from labkit.models.fit import Fit, require_fit
+from labkit.models.problem import as_frame
 
 
 def augment(
@@ -38,8 +38,7 @@ def augment(
     [23.283, -2.283, 0.043]
     """
     require_fit(fit)
-    data = fit.problem.data if new is None else new
-    require_columns(data)
+    data = fit.problem.data if new is None else as_frame(new)
     response = read_expression(fit.problem.design.formula.response)
     predicted = pd.DataFrame(fit.predict(new, scale, interval, level))
     values = predicted.to_numpy()
@@ -51,8 +50,8 @@ def augment(
         added |= {f"prob_{level}": chance for level, chance in zip(predicted, values.T)}
     elif new is None:
         added |= {name: fit.problem.spread(part) for name, part in _influence(fit, dfbetas).items()}
-    elif fit.sums_of_squares and set(response.names) <= set(new):
-        added["resid"] = fit.observed(new).to_numpy() - added["fitted"]
+    elif fit.sums_of_squares and set(response.names) <= set(data):
+        added["resid"] = fit.observed(data).to_numpy() - added["fitted"]
     kept = data.rename(columns={name: f"{name}_data" for name in added if name in data.columns})
     return pd.concat([kept, pd.DataFrame(added, index=data.index)], axis=1)
 
@@ -80,3 +79,14 @@ def _influence(fit: Fit, dfbetas: bool) -> dict[str, np.ndarray]:
         moves = inverse @ fit.weighted_columns.T * (deviance / unfitted / sigma)
         columns |= zip("dfbetas_" + names, moves / np.sqrt(inverse.diagonal())[:, None])
     return columns
+
+
+def added_variables(fit: Fit) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """By coefficient, the residuals of its column and of the response on all the other columns.
+
+    The slope through them is the coefficient (Frisch, Waugh and Lovell), so nothing is refitted.
+    """
+    unscaled, kept = fit.solution.covariance, fit.solution.kept  # the inverse of X'WX
+    x = fit.columns @ unscaled / unscaled.diagonal()
+    y = fit.residuals("response")[:, None] + x * fit.solution.coef[kept]
+    return {fit.names[j]: (x[:, k], y[:, k]) for k, j in enumerate(kept)}

@@ -27,7 +27,9 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
     if cluster is not None:
         if isinstance(robust, str):
             raise LabkitError("Clustered errors are robust already. Leave robust= out.")
-        groups = _clusters(fit, cluster)
+        groups = pd.factorize(per_row("cluster", cluster, fit.problem.data))[0]
+        if missing := np.sum((groups := groups[fit.problem.design.rows]) < 0):
+            raise LabkitError(f"The cluster is missing for {missing:,} row(s). Fill it in.")
         scores = pd.DataFrame(x * residuals[:, None]).groupby(groups).sum().to_numpy()
         count = len(pd.unique(groups[fit.problem.weights > 0]))
         if count < 2:
@@ -46,10 +48,3 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
         correction = n / spare if robust == "HC1" else 1
     bread = fit.solution.covariance
     return correction * bread @ (scores.T @ scores) @ bread, fit.df_residual if is_lm else np.inf
-
-
-def _clusters(fit: Fit, cluster: Any) -> Array:
-    groups = pd.factorize(per_row("cluster", cluster, fit.problem.data))[0][fit.problem.design.rows]
-    if (groups < 0).any():
-        raise LabkitError(f"The cluster is missing for {(groups < 0).sum():,} row(s). Fill it in.")
-    return groups

@@ -11,7 +11,7 @@ import pandas as pd
 
 from labkit.display import Report, Reported, number
 from labkit.errors import require_count
-from labkit.inference.comparable import why_incomparable
+from labkit.inference.anova import why_incomparable
 from labkit.inference.tables import glance, tidy
 from labkit.metrics.comparison import named
 from labkit.metrics.held_out import final_model

@@ -8,7 +8,7 @@ import pandas as pd
 
 from labkit.data.summaries import row_weights
 from labkit.errors import LabkitError, require_columns
-from labkit.inference.comparable import why_incomparable
+from labkit.inference.anova import why_incomparable
 from labkit.inference.tables import glance
 from labkit.metrics import held_out, inputs
 from labkit.metrics.curves import captioned

@@ -12,11 +12,10 @@ from labkit.models.algebra import least_squares, leverage, spread, take_columns
 from labkit.models.families import Array, Binomial
 from labkit.models.fit import Fit
 from labkit.models.fitting import fit_problem
-from labkit.models.glm import GlmFit, require_solvable
-from labkit.models.newton import minimise
+from labkit.models.glm import GlmFit
 from labkit.models.problem import Problem, pose
 from labkit.models.significance import deviance_test
-from labkit.models.solver import Irls, Solution
+from labkit.models.solver import Irls, Solution, minimise
 
 
 def firth(
@@ -50,7 +49,6 @@ class FirthFit(GlmFit):
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
-        require_solvable(problem)
         _, kept, _ = least_squares(problem.design.x, problem.y, problem.weights)
         irls = problem.irls(take_columns(problem.design.x, kept))
         coef = cls.minimum(irls, np.zeros(len(kept)), np.zeros(len(kept), bool), 1e-14)[0]

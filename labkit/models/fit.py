@@ -68,9 +68,7 @@ class Fit:
 
     read_response = staticmethod(read_response)
     names: ClassVar = property(lambda fit: fit.problem.design.names)
-    terms: ClassVar = property(
-        lambda fit: fit.problem.design.assign
-    )  # the term of each coefficient
+    terms: ClassVar = property(lambda fit: fit.problem.design.assign)  # one for each coefficient
     columns: ClassVar = property(lambda fit: fit.problem.design.x)  # all but the aliased
     dispersion: ClassVar[Any] = 1.0  # a linear model's residual variance, or its counterpart
 
@@ -293,9 +291,7 @@ class Fit:
         ]
         table = pd.DataFrame(rows, self.names, ["Estimate", "Std. Error", *self.test_heads, ""])
         notes, footer = "\n".join([_LEGEND, *self.cautions()]), "\n".join(self.footer())
-        return Report(
-            self.heading, table.replace("nan", "NA"), notes, footer.replace(": nan", ": NA")
-        )
+        return Report(self.heading, table.replace("nan", "NA"), notes, footer.replace("nan", "NA"))
 
     @property
     def test_heads(self) -> tuple[str, str]:

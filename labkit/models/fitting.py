@@ -10,7 +10,7 @@ from labkit.formula.terms import Formula, update
 from labkit.habits import explains_arguments
 from labkit.models.families import FAMILIES, find_family
 from labkit.models.fit import Fit, require_fit
-from labkit.models.glm import GlmFit
+from labkit.models.glm import GlmFit, require_solvable
 from labkit.models.linear import LinearFit
 from labkit.models.negbin import NegbinFit
 from labkit.models.problem import Problem, pose
@@ -115,6 +115,7 @@ def restate(
 
 def fit_problem(problem: Problem) -> Fit:
     """Estimate a model of any kind, and warn of whatever makes its numbers misleading."""
+    require_solvable(problem)
     fit = problem.kind.estimate(problem)
     for caution in fit.cautions():
         warn(caution)

@@ -35,7 +35,6 @@ class GlmFit(Fit):
 
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
-        require_solvable(problem)
         fit = cls(problem, problem.solve(problem.design.x))
         family, fit = problem.family, fit if problem.family.is_continuous else fit._check_drift()
         is_certain = family.is_binomial and family.link == "log" and fit.solution.eta.max() > -1e-5
@@ -51,8 +50,8 @@ class GlmFit(Fit):
         problem, solution = self.problem, self.solution
         if (moved := np.abs(self.columns @ solution.last_step).max()) < 1e-3:
             return self
-        (low, high), used = LINKS[problem.family.link].limits, problem.weights > 0
-        used = slice(None) if used.all() else used  # a slice makes no copy
+        low, high = LINKS[problem.family.link].limits
+        used = slice(None) if problem.weights.all() else problem.weights > 0  # a slice is no copy
         side = np.select([problem.y == low, problem.y == high], [-1.0, 1.0])[used]
         directions = [solution.last_step]
         if (side * solution.eta[used] > 0).all():
@@ -72,10 +71,8 @@ class GlmFit(Fit):
             else f"{name} is always zero"
             for name, recipe in self.aliases.iloc[:, :5].items()
         ]
-        return (
-            f"Aliased, so not estimated (NaN): {listing(self.aliases.columns)}. "
-            f"{'; '.join(causes)}. Remove a redundant variable, or merge levels."
-        )
+        lost, remedy = listing(self.aliases.columns), "Remove a variable, or merge levels."
+        return f"Aliased, so not estimated (NaN): {lost}. {'; '.join(causes)}. {remedy}"
 
     def cautions(self) -> Iterator[str]:
         problem, family = self.problem, self.problem.family
@@ -145,10 +142,8 @@ class GlmFit(Fit):
             size = np.abs(lost) + np.abs(x) @ np.abs(recipe)
             unknowable = (np.abs(lost - x @ recipe) > 1e-5 * size).any(axis=1)
             if unknowable.any():
-                warn(
-                    f"{unknowable.sum():,} prediction(s) are NaN, because they depend on "
-                    f"{listing(self.aliases.columns)}, which the data could not estimate."
-                )
+                cause = f"{listing(self.aliases.columns)}, which the data could not estimate"
+                warn(f"{unknowable.sum():,} prediction(s) are NaN, because they depend on {cause}.")
             offset = np.where(unknowable | np.isnan(lost).any(axis=1), np.nan, offset)
         return x, offset
 

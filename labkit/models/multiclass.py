@@ -12,11 +12,10 @@ from labkit.formula.coding import Coding
 from labkit.models.algebra import least_squares
 from labkit.models.families import Array
 from labkit.models.fit import Fit
-from labkit.models.newton import minimise
 from labkit.models.problem import Problem
 from labkit.models.responses import read_classes
 from labkit.models.separation import find_separation
-from labkit.models.solver import Estimates
+from labkit.models.solver import Estimates, minimise
 
 MAX_CLASSES = 50
 MAX_PARAMETERS = 2_000

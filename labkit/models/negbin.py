@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from labkit.errors import LabkitError
-from labkit.models.glm import GlmFit, require_solvable
+from labkit.models.glm import GlmFit
 from labkit.models.problem import Problem
 
 MAX_THETA = 1e6
@@ -20,7 +20,6 @@ class NegbinFit(GlmFit):
     @classmethod
     def estimate(cls, problem: Problem) -> Self:
         """Fit the coefficients and theta in turn. They hardly depend on each other."""
-        require_solvable(problem)
         if not problem.y @ problem.weights:
             raise LabkitError("Every count is zero. Check the filter that made the data.")
         theta = 1.0

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from labkit.data.levels import is_numeric, level_name
-from labkit.errors import LabkitError, require_columns
+from labkit.errors import LabkitError, require_choice, require_columns
 from labkit.formula.coding import Coding
 from labkit.formula.design import Design, build_design
+from labkit.formula.syntax import unquote
 from labkit.formula.terms import Formula, parse
 from labkit.formula.variables import Variables
 from labkit.models.families import Array, Family
@@ -33,9 +34,8 @@ class Problem:
     levels: tuple[Any, ...] | None = None  # y is a position among these; the event comes last
     trials: Array | None = None
 
-    @property
-    def offset(self) -> Array:
-        return self.design.offset
+    offset = property(lambda self: self.design.offset)
+    n_missing = property(lambda self: len(self.data) - len(self.y))
 
     @property
     def event(self) -> Any:
@@ -45,10 +45,6 @@ class Problem:
     def nobs(self) -> int:
         """As in R, a row with zero weight does not count, and a class's weights count cases."""
         return round(self.weights.sum()) if self.kind.has_classes else int((self.weights > 0).sum())
-
-    @property
-    def n_missing(self) -> int:
-        return len(self.data) - len(self.y)
 
     @property
     def rows_used(self) -> str:
@@ -117,8 +113,10 @@ def pose(
     parsed = formula if isinstance(formula, Formula) else parse(formula, data.columns)
     every = np.ones(len(data)) if weights is None else _weights(weights, data)
     design = build_design(parsed, data, contrasts, usable=~np.isnan(every))
-    if isinstance(formula, str):  # a refit keeps the contrasts of the factors that it drops
-        design.require_contrasts_used()
+    if isinstance(formula, str) and isinstance(contrasts, dict):  # a refit may drop such a factor
+        factors = [unquote(label) for label, coding in design.codings.items() if coding.levels]
+        for name in contrasts:
+            require_choice("factor", unquote(name), factors)
     if not (used := every[design.rows]).any():
         raise LabkitError("Every weight is zero. At least one row needs a positive weight.")
     given = weights if weights is None or isinstance(weights, str) else every

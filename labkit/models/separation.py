@@ -16,10 +16,7 @@ def find_separation(x: Array, side: Array, directions: list[Array]) -> tuple[Arr
     so its last step is a good guess, which is refined here until it is a proof or nothing.
     """
     for direction in directions:
-        moved = side * (x @ direction)
-        if moved.max(initial=0) < 1e-3:
-            continue
-        rows = moved > 1e-3
+        rows = side * (x @ direction) > 1e-3
         while rows.any():
             still = compress(x, side, (~rows).astype(float))[:, :-1]
             lengths = np.linalg.norm(still, axis=0)

@@ -13,9 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labkit.errors import LabkitError
-from labkit.models.algebra import compress, invert, least_squares, spread, take_columns
+from labkit.models.algebra import Stack, compress, invert, least_squares, spread, take_columns
 from labkit.models.families import LINKS, Array, Family
-from labkit.models.stacks import Stack
 
 MAX_ITERATIONS, MAX_STACKED_ITERATIONS = 100, 25
 MAX_STACKED_COLUMNS, MAX_PRODUCTS = 40, 5_000_000  # past these, fitting one by one is as quick
@@ -32,9 +31,7 @@ class Estimates:
     deviance: float
     last_step: Array  # (rank,) how the coefficients last moved
 
-    @property
-    def rank(self) -> int:
-        return len(self.kept)
+    rank = property(lambda self: len(self.kept))
 
     @cached_property
     def covariance(self) -> Array:
@@ -235,3 +232,26 @@ def _wild_rows(x: Array) -> Array:
     """The rows with a value vastly larger than is usual in its column, such as a code 99999999."""
     usual = np.sort(np.abs(x[:: len(x) // 50 + 1]), axis=0)[-1 - min(len(x), 50) // 4]
     return (np.abs(x) > 1e4 * np.where(usual > 0, usual, 1)).any(axis=1)
+
+
+@np.errstate(all="ignore")  # a step may go too far; it is then halved
+def minimise(evaluate: Callable, start: Array, tolerance: float) -> tuple[Array, float, Array]:
+    """Newton's method, for the likelihoods that are not a GLM's.
+
+    ``evaluate`` gives a point's deviance and the step to take from it. The result is the lowest
+    point, its deviance and the last step taken.
+    """
+    point, (deviance, step) = start, evaluate(start)
+    for _ in range(20_000):  # near separation, Firth's likelihood can take thousands
+        slack = tolerance * (abs(deviance) + 1)
+        for _ in range(60):
+            new_deviance, next_step = evaluate(point + step)
+            if new_deviance < deviance + slack:
+                break
+            step = step / 2
+        if abs(new_deviance - deviance) < slack:
+            return point + step, new_deviance, step
+        if not np.isfinite(new_deviance):
+            break
+        point, deviance, step = point + step, new_deviance, next_step
+    raise LabkitError("The fit did not converge. Try a simpler model, or merge rare levels.")

@@ -11,8 +11,7 @@ from scipy import special
 
 from labkit.data.factors import listed
 from labkit.errors import LabkitError, require_choice, require_count
-from labkit.inference.added_variables import added_variables
-from labkit.inference.influence import augment
+from labkit.inference.influence import added_variables, augment
 from labkit.metrics.curves import calibration
 from labkit.models.fit import Fit, require_fit
 from labkit.models.glm import GlmFit
