@@ -46,7 +46,7 @@ class Averager:
             numeric = [n for n in self.data if n not in self.factors and is_numeric(self.data[n])]
             means = {name: self.data[name].to_numpy(float) @ self.shares for name in numeric}
             keys = [self.data[name] for name in self.data if name not in means] or 0 * weights
-            cells = self.data.groupby(keys, dropna=False).ngroup().to_numpy()
+            cells = self.data.groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
             self.data = self.data.iloc[np.unique(cells, return_index=True)[1]].copy()
             self.data[numeric], self.shares = list(means.values()), np.bincount(cells, self.shares)
 

@@ -72,6 +72,11 @@ class Family:
     def is_linear(self) -> bool:
         return isinstance(self, Gaussian) and self.link == "identity"
 
+    @property
+    def takes_any_eta(self) -> bool:
+        """Whether the likelihood has no edge, so that a fit may start from another model's."""
+        return LINKS[self.link].limits == ((0, 1) if self.is_binomial else (0, np.inf))
+
     def mean(self, eta: Array) -> Array:
         return LINKS[self.link].mean(eta)
 
@@ -175,7 +180,7 @@ class Binomial(Family):
         return (trials * y + 0.5) / (trials + 1)
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
-        if self.binary and LINKS[self.link].limits == (0, 1):  # the same, with one logarithm
+        if self.binary and self.takes_any_eta:  # the same, with one logarithm
             return -2 * np.log(np.abs((1 - y) - mu))
         mu = np.where(mu < 1, mu, np.nan)  # the log link can reach 1, where there is no variance
         return 2 * (special.rel_entr(y, mu) + special.rel_entr(1 - y, 1 - mu))

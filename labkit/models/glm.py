@@ -48,7 +48,8 @@ class GlmFit(Fit):
     def _check_drift(self) -> Self:
         """A fit that stopped while still moving is separated, or else needs more steps."""
         problem, solution = self.problem, self.solution
-        if (moved := np.abs(self.columns @ solution.last_step).max()) < 1e-3:
+        moves = np.abs(self.columns @ solution.last_step)[solution.working_weights > 0]
+        if (moved := moves.max()) < 1e-3:
             return self
         low, high = LINKS[problem.family.link].limits
         used = slice(None) if problem.weights.all() else problem.weights > 0  # a slice is no copy

@@ -68,7 +68,7 @@ def deviances(
     if len(chosen) > 2 and family.is_linear:
         few = compress(x, y - offset, weights)
         irls = Irls(few[:, :-1], few[:, -1], np.ones(len(few)), np.zeros(len(few)), family)
-    elif len(chosen) > 2 and irls.can_stack():
+    elif len(chosen) > 2 and family.takes_any_eta and irls.can_stack():
         found = irls.solve_stacked(chosen, start)
     for i in np.flatnonzero(np.isnan(found)):
         with suppress(LabkitError):
@@ -124,7 +124,9 @@ class Irls:
         for halved in range(halvings + 1):
             new = self.at(step if is_first else old.coef + step / 2**halved)
             gain, sound = old.deviance - new.deviance, np.isfinite(new.deviance)
-            converged = np.abs(gain) < self.tolerance * (new.deviance + self.floor)
+            # A capped deviance also stands still, but then much more was expected of the step.
+            change = np.maximum(np.abs(gain), expected / 1000)
+            converged = change < self.tolerance * (new.deviance + self.floor)
             good = converged | (gain > 0.2 * expected / 2**halved)
             if not (is_first or good.all()):
                 # The deviance is capped for a hopeless row, so ask whether it is still falling.
@@ -137,12 +139,13 @@ class Irls:
     def starts(self, given: Array | None) -> Iterator[Point]:
         """The given linear predictor, then R's, and should that fail, one of equal means."""
         to_eta, y, weights = LINKS[self.family.link].eta, self.y, self.weights
-        if given is not None:
+        if given is not None and self.family.takes_any_eta:
             yield self.at(None, given)
         trials = weights if self.trials is None else self.trials
         yield self.at(None, to_eta(self.family.first_mean(y, trials)))
-        flat = to_eta(np.average(y, weights=weights)) - self.offset
-        yield self.at(np.linalg.pinv(self.x) @ flat)
+        if self.family.is_binomial or self.family.is_continuous:  # counts would end at an edge
+            flat = to_eta(np.average(y, weights=weights)) - self.offset
+            yield self.at(np.linalg.pinv(self.x) @ flat)
 
     @np.errstate(all="ignore")  # a step may leave the family's range; it is then halved
     def solve(self, start: Array | None = None) -> Solution:
@@ -153,14 +156,16 @@ class Irls:
             if (solution := self.iterate(point) or solution) and solution.converged:
                 break
         if not solution:
-            raise LabkitError(f"The {family.link} link gives impossible means here. Use another.")
-        moving = np.abs(take_columns(x, solution.kept) @ solution.last_step) > 0.05
-        if not moving.any() or not (wild := moving & (weights > 0) & _wild_rows(x)).any():
-            return solution
+            raise LabkitError(f"The {family.link} link gives impossible means here. Try 'log'.")
         # Beside a wild value the deviance pauses far from its minimum, and R's rule stops there.
+        # Or else the row's mean is capped, and its weight is too large for the standard errors.
+        moving = np.abs(take_columns(x, solution.kept) @ solution.last_step) > 0.05
+        suspect = (moving | (solution.working_weights < 1e-12 * weights)) & (weights > 0)
+        if not suspect.any() or not (wild := suspect & _wild_rows(x)).any():
+            return solution
         others = replace(self, weights=weights * ~wild).solve()
         ignored = family.deviance(self.y, family.mean(others.eta), weights * wild)
-        if others.rank == solution.rank and ignored < 1e-12:  # their fit predicts it perfectly
+        if others.rank >= solution.rank and ignored < 1e-12:  # their fit predicts it perfectly
             return others
         return self.persist(solution)
 

@@ -68,13 +68,15 @@ def test_habits_that_would_give_a_wrong_number_are_refused(call, message):
         call()
 
 
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
 @pytest.mark.parametrize("typo", [1e7, 999_999_999, 1e13])
-def test_a_wild_outlier_does_not_stop_the_fit_early(typo):
+def test_a_wild_outlier_does_not_stop_the_fit_early(typo, link):
     # An event this far out is predicted perfectly, so it adds nothing to the likelihood.
     row = (DATA.yes == "Yes").idxmax()
     wild = DATA.assign(x=DATA.x.mask(DATA.index == row, typo))
-    expected = lk.glm("yes ~ x", DATA.drop(index=row), "binomial").coef
-    close(lk.glm("yes ~ x", wild, "binomial").coef, expected, 1e-5)
+    found, expected = (lk.glm("yes ~ x + z", d, "binomial", link) for d in (wild, DATA.drop(row)))
+    close(found.coef, expected.coef, 1e-5)
+    close(found.vcov, expected.vcov, 1e-4)
 
 
 def test_a_tiny_response_does_not_stop_the_fit_early():
