@@ -6,12 +6,14 @@ import sys
 import tempfile
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 
 import labkit as lk
-from benchmarks.harness import Case
+from benchmarks.harness import Case, best_seconds
 from labkit.course.answers import plain
 from labkit.course.checking import FORMAT, load_checks
 from labkit.course.files import masters
@@ -40,17 +42,34 @@ def cases():
         yield Case("check", size, partial(lk.check, "x", answer))
         yield Case("exercise", size, partial(eval, "lk.exercise('x')", {"lk": lk, "x": answer}))
 
-    def case(work, size, *words, peers=None):
-        run = partial(in_new_folder, "labkit", *words)
-        return Case(work, size, run, peers or {}, in_process=False)
-
-    labs = f"{len(masters())} labs"
-    yield case("labkit new", "1 lab", "new", "OUT/lab")
-    yield case("labkit start", labs, "start", "OUT", "--no-launch")
-    # The peer makes only the decks.
-    decks = ["nbconvert", "--to=slides", "--output-dir=OUT", *sorted(NOTEBOOKS.glob("*.ipynb"))]
-    peers = {"nbconvert": partial(in_new_folder, *decks)}
-    yield case("labkit build, nothing changed", labs, "build", "--out", "OUT", peers=peers)
     with tempfile.TemporaryDirectory() as folder:
-        master = shutil.copy(NOTEBOOKS / "05-logistic-regression.py", folder)
-        yield case("labkit verify", "lab 05", "verify", master)
+        yield from publishing_cases(Path(folder))
+
+
+def publishing_cases(folder):
+    """The bundled course with the starter lab added, which is the lab that changes."""
+    course, starter = folder / "course", folder / "course" / "starter.py"
+    shutil.copytree(NOTEBOOKS, course, copy_function=shutil.copyfile)
+    command("labkit", "new", starter)
+    verify = partial(command, "labkit", "verify", starter)
+    execute = partial(command, "jupyter", "execute", starter.with_suffix(".ipynb"))
+    run_seconds = best_seconds(verify)
+    peers = {"jupyter execute": execute}
+    yield Case("labkit verify", "the starter lab", verify, peers, 1 / 1.5, in_process=False)
+
+    labs = f"{len(masters(course))} labs"
+    whole = partial(in_new_folder, "labkit", "build", course, "--out", "OUT")
+    yield Case("labkit build, no lab to run", labs, whole, in_process=False)
+
+    def change_and_build():
+        with starter.open("a", encoding="utf-8") as master:
+            master.write("\n# %% [markdown]\n# One more line.\n")
+        build()
+
+    build = partial(command, "labkit", "build", course, "--out", folder / "out")
+    # A rebuild may take the lab's run, and a quarter of a whole build.
+    target = run_seconds / (run_seconds + timeit(build, number=1) / 4)
+    peers = {"labkit verify": verify}
+    yield Case(
+        "labkit build, one lab changed", labs, change_and_build, peers, target, in_process=False
+    )
