@@ -18,6 +18,11 @@ _ADVICE = {
     "family": "For a family, write lk.glm('y ~ x', data, 'binomial').",
     "type": "Write scale='response' (the default) or scale='link'. For classes, use lk.classify.",
     "newdata se_fit": "Write fit.predict(new), with interval='confidence' for its uncertainty.",
+    "k": "Write criterion= with 'aic', 'bic' or a penalty. A number of folds is folds=.",
+    "trace steps": "A search has .steps and .trace(). To stop it early, write max_steps=.",
+    "nvmax force_in": "The options of lk.best_subsets are max_size= and force=.",
+    "lambda lambda_ lam s": "Write lambdas= to fit a lasso, and penalty= to predict.",
+    "nfolds foldid type_measure": "Write folds=, with a count or labels, and measure=.",
 }
 
 

@@ -247,7 +247,7 @@ def test_an_exact_fit_keeps_only_what_it_needs():
         ({"criterion": -1}, "0 or more"),
         ({"criterion": "cp"}, "aic, bic"),
         ({"direction": "~ a + b"}, "as scope="),
-        ({"k": 2}, "no argument k=. Write criterion="),
+        ({"k": 2}, "argument 'k'. Write criterion="),
         ({"trace": False}, "has .steps and .trace"),
         ({"scope": ["a", "b"]}, "a formula such as"),
         ({"scope": "~ . + totl"}, "Did you mean 'total'"),

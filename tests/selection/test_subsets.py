@@ -51,7 +51,8 @@ def brute_force(problem, forced, max_size):
         design = problem.with_formula(formula.with_terms(terms)).design
         fit = problem.solve(design.x)
         free = [k for k, term in enumerate(design.formula.terms, 1) if term not in forced]
-        if all(np.linalg.matrix_rank(design.x[:, design.assign != k]) < fit.rank for k in free):
+        without = (np.where(design.assign != k, design.x, 0) for k in free)
+        if all(np.linalg.matrix_rank(x) < fit.rank for x in without):
             count = fit.rank + problem.family.has_dispersion
             misfit = -2 * problem.loglik(fit.deviance)
             criteria = misfit + 2 * count, misfit + np.log(problem.nobs) * count

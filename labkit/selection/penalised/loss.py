@@ -6,8 +6,10 @@ folds, ``n`` rows and ``p`` columns.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from labkit.models.families import Array, Family
 
@@ -39,6 +41,19 @@ class Loss:
         root = self.columns.take(chosen, axis=0)
         root *= np.sqrt(self.working_weights(fold))
         return root @ root.T
+
+
+class SparseLoss(Loss):
+    """For columns that are nearly all zeros, such as those of a factor with many levels."""
+
+    @cached_property
+    def sparse(self) -> csr_array:
+        return csr_array(self.columns)
+
+    def hessian(self, fold: int, chosen: Array) -> Array:
+        root = self.sparse[chosen]
+        root.data *= np.sqrt(self.working_weights(fold))[root.indices]
+        return (root @ root.T).toarray()
 
 
 class SquaredLoss(Loss):

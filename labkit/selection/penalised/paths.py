@@ -5,7 +5,7 @@ import numpy as np
 from labkit.display import progress
 from labkit.models.families import LINKS, Array, Family
 from labkit.models.problem import Problem
-from labkit.selection.penalised.loss import Loss, SquaredLoss
+from labkit.selection.penalised.loss import Loss, SparseLoss, SquaredLoss
 from labkit.selection.penalised.solver import TOLERANCE, Solver
 
 PENALTIES = 100
@@ -79,7 +79,9 @@ def fit_paths(problem: Problem, weights: Array, alpha: float, lambdas: Array | N
     if family.is_linear:
         shift = np.median(y - offset)
         y, offset = y - offset - shift, np.zeros(len(y))
-    kind = SquaredLoss if family.is_linear and len(columns) < len(y) else Loss
+    is_sparse = np.count_nonzero(columns) < columns.size / 20 - 20_000  # under 5% full, and large
+    kind = SparseLoss if is_sparse else Loss
+    kind = SquaredLoss if family.is_linear and len(columns) < len(y) else kind
     loss = kind(columns, y, weights / weights.sum(axis=1, keepdims=True), offset, family)
     paths = descend(loss, alpha, lambdas)
     for _, coef in paths:
