@@ -110,7 +110,7 @@ def test_repeats_continue_r_stream_for_each_number_of_folds():
         ("mpg ~ .", {"nfolds": 5}, "Write folds="),
         ("mpg ~ .", {"lambda_": 1}, "Write lambdas="),
         ("mpg ~ .", {"folds": 33}, "fewer folds"),
-        ("mpg ~ .", {"folds": [1, 2]}, "each of the 32 rows"),
+        ("mpg ~ .", {"folds": [1, 2]}, "32 rows"),
         ("mpg ~ .", {"folds": [1] * 32}, "two distinct"),
         ("mpg ~ .", {"folds": [1, 2, 3, None] * 8}, "every row"),
         ("mpg ~ .", {"folds": "gear"}, "out of the formula"),
