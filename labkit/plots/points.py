@@ -20,9 +20,7 @@ def sample_note(n: int) -> str:
     return f"Points: a random {MOST_POINTS:,} of {n:,} rows" if n > MOST_POINTS else ""
 
 
-def scatter(
-    ax: Axes, x: Any, y: Any, colour: str, marker: str = "o", crowd: int = 0, size: float = 4
-) -> None:
+def scatter(ax: Axes, x: Any, y: Any, colour: str, marker: str = "o", crowd: int = 0) -> None:
     """Points that get fainter as the panel fills. ``crowd`` counts other groups' points too."""
     alpha = float(np.clip(12 / np.sqrt(max(crowd, len(x), 1)), 0.15, 0.7))
-    ax.plot(x, y, marker, color=colour, markersize=size, markeredgewidth=0, alpha=alpha, zorder=1.5)
+    ax.plot(x, y, marker, color=colour, markersize=4, markeredgewidth=0, alpha=alpha, zorder=1.5)

@@ -12,6 +12,7 @@ from labkit.selection.searches.stepwise import Search
 from labkit.selection.searches.subsets import Subsets
 
 MOST_LABELS = 40
+NAMES = {"deviance": "Deviance", "cp": "Cp", "adj_r_squared": "Adjusted R²"}
 
 
 def steps(search: Search, ax: Axes | None = None) -> Axes:
@@ -61,9 +62,9 @@ def selection_frequencies(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def subsets(result: Subsets, ax: Axes | None = None, *, criterion: str = "bic") -> Figure | Axes:
-    """RSS and BIC (or ``criterion="aic"``) against size, for each subset of ``lk.best_subsets``.
+    """RSS and BIC (or another ``criterion``) against size, for each subset of ``lk.best_subsets``.
 
-    A line joins the lowest of each size. Given ``ax``, only the criterion is drawn, on it.
+    A line joins the best of each size. Given ``ax``, only the criterion is drawn, on it.
 
     >>> import labkit as lk
     >>> figure = lk.plots.subsets(lk.best_subsets("mpg ~ .", lk.load("mtcars"), nbest=3))
@@ -78,7 +79,7 @@ def subsets(result: Subsets, ax: Axes | None = None, *, criterion: str = "bic") 
         figure, (left, ax) = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
         _against_size(result.table, "rss" if "rss" in result.table else "deviance", left)
     _against_size(result.table, name, ax)
-    label = f"Lowest {name.upper()}: size {winner['size']}"
+    label = f"Best {ax.get_ylabel()}: size {winner['size']}"
     ax.plot(winner["size"], winner[name], "*", color=ORANGE, markersize=14, label=label)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
     return shown_once(figure) if figure else ax
@@ -86,6 +87,7 @@ def subsets(result: Subsets, ax: Axes | None = None, *, criterion: str = "bic") 
 
 def _against_size(table: pd.DataFrame, column: str, ax: Axes) -> None:
     axes(ax).plot(table["size"], table[column], ".", color=GREY, alpha=0.4)
-    ax.plot(table.groupby("size")[column].min(), "o-", color=BLUE, markersize=4)
+    best = table.groupby("size")[column].agg("max" if column == "adj_r_squared" else "min")
+    ax.plot(best, "o-", color=BLUE, markersize=4)
     ax.locator_params("x", integer=True)
-    ax.set(xlabel="Number of terms", ylabel="Deviance" if column == "deviance" else column.upper())
+    ax.set(xlabel="Number of terms", ylabel=NAMES.get(column, column.upper()))

@@ -161,3 +161,9 @@ def test_intercepts_and_cut_points_are_drawn_only_on_request(fitter):
     slopes = [label.get_text() for label in lk.plots.coefficients(fit).get_yticklabels()]
     assert slopes and all(name.endswith("age") for name in slopes)
     assert len(lk.plots.coefficients(fit, intercept=True).get_yticks()) == len(fit.coef)
+
+
+def test_subsets_joins_the_highest_adjusted_r_squared():
+    result = lk.best_subsets("mpg ~ wt + hp", CARS, nbest=2)
+    ax = lk.plots.subsets(result, criterion="adj_r_squared").axes[1]
+    assert ax.lines[1].get_ydata()[-2:] == pytest.approx([0.7446, 0.8148], abs=1e-4)  # R's summary
