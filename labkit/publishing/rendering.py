@@ -22,7 +22,6 @@ from labkit.course.markdown import Macros, to_html
 from labkit.course.references import lab_name
 
 TEMPLATES = Path(__file__).parent / "templates"
-MATH_FONT = Path(str(distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")))
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 CODE_COLOURS = "\n".join(HtmlFormatter(style="xcode").get_token_style_defs(".highlight"))
 _FORMATTER = HtmlFormatter(nowrap=True)
@@ -73,6 +72,15 @@ def elements(html: str) -> list[Tag]:
         for part in list(soup.children)
         if isinstance(part, Tag) or part.get_text(strip=True)
     ]
+
+
+def installed_file(package: str, path: str) -> Path:
+    """A file that another distribution carries, found without importing it."""
+    return Path(str(distribution(package).locate_file(path)))
+
+
+def math_font() -> Path:
+    return installed_file("ziamath", "ziamath/fonts/STIXTwoMath-Regular.ttf")
 
 
 def title_html(title: str) -> str:

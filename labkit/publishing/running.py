@@ -51,6 +51,7 @@ def run(lab: Lab) -> NotebookNode:
             notebook,
             manager,
             timeout=CELL_SECONDS,
+            startup_timeout=CELL_SECONDS,  # a busy Windows computer can need over a minute
             record_timing=False,
             coalesce_streams=True,
             shutdown_kernel="immediate",
@@ -74,6 +75,8 @@ def run(lab: Lab) -> NotebookNode:
                 f"{lab.path}:{lines[started[-1]] if started else 1}: This cell "
                 f"crashed Python, or ran for more than {CELL_SECONDS} seconds."
             ) from None
+        except RuntimeError as error:
+            raise LabkitError(f"{lab.path}: Python did not start for this lab. {error}") from None
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             _tidy(output)

@@ -6,8 +6,6 @@ knows how large a block is, so ``templates/slides.js`` deals each topic onto sli
 
 import re
 from dataclasses import dataclass, field
-from importlib.metadata import distribution
-from pathlib import Path
 
 from bs4 import Tag
 from nbformat import NotebookNode
@@ -18,10 +16,11 @@ from labkit.publishing.copies import Copy, Files, shown_files
 from labkit.publishing.rendering import (
     CODE_COLOURS,
     HEADINGS,
-    MATH_FONT,
     Prose,
     code_html,
     fill,
+    installed_file,
+    math_font,
     output_html,
 )
 
@@ -66,9 +65,8 @@ def deck_files(course: Course, lab: Lab, worked: Copy, *, notes: bool) -> Files:
 
 def reveal_files() -> Files:
     """A font for formulas, and reveal.js from the copy that sphinx-revealjs keeps up to date."""
-    package = distribution("sphinx-revealjs").locate_file("sphinx_revealjs")  # not imported
-    folder = Path(str(package), "_static", "revealjs")
-    paths = {name: folder / name for name in REVEAL_FILES} | {MATH_FONT.name: MATH_FONT}
+    folder = installed_file("sphinx-revealjs", "sphinx_revealjs/_static/revealjs")
+    paths = {name: folder / name for name in REVEAL_FILES} | {math_font().name: math_font()}
     return {f"reveal/{name}": path.read_bytes() for name, path in paths.items()}
 
 

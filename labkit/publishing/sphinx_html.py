@@ -12,7 +12,7 @@ from labkit.course.term import Course
 from labkit.course.wheel import fingerprint
 from labkit.errors import LabkitError
 from labkit.publishing.copies import Files
-from labkit.publishing.rendering import MATH_FONT, TEMPLATES
+from labkit.publishing.rendering import TEMPLATES, math_font
 
 PACKAGES = ["sphinx", "myst-nb", "sphinx-book-theme", "pydata-sphinx-theme"]
 STYLE = TEMPLATES / "site.css"
@@ -30,7 +30,6 @@ SETTINGS: dict[str, Any] = {
         "navbar_persistent": [],
     },
     "html_context": {"default_mode": "auto"},
-    "html_static_path": [str(STYLE), str(MATH_FONT)],
     "html_css_files": [STYLE.name],
     "html_copy_source": False,
     "html_show_copyright": False,
@@ -43,6 +42,7 @@ def html_files(course: Course, sources: Files, contents: str, cache: Path) -> Fi
     """The pages as HTML, with the theme's files. ``contents`` is what every sidebar shows."""
     settings = SETTINGS | {"project": course.title, "html_title": course.title}
     settings |= {"author": course.author, "html_baseurl": course.url}
+    settings["html_static_path"] = [str(STYLE), str(math_font())]
     # When a page goes, start afresh: nothing of it may stay behind.
     plan = json.dumps([settings, contents, [*map(version, PACKAGES)], fingerprint()])
     record, html = cache / "plan.json", cache / "html"

@@ -16,6 +16,9 @@ from IPython.core.inputtransformer2 import TransformerManager
 from labkit.course.term import read_course
 from labkit.course.wheel import wheel_name
 from labkit.errors import LabkitError
+from labkit.grading.launcher import Launcher
+from labkit.grading.runner import Job
+from labkit.grading.supplying import Data
 from labkit.publishing import building, editions, site
 from labkit.publishing.copies import student_files
 from labkit.publishing.rendering import TEMPLATES
@@ -257,6 +260,16 @@ def test_the_first_cell_gets_labkit_only_where_it_is_missing(term, course, monke
     assert installs == [("pip", f"install --quiet https://example.edu/woods/{wheel_name()}")]
     with pytest.raises(ImportError, match="labkit-course"):
         set_up(course)
+
+
+def test_grading_never_installs(term):
+    first = next(cell.source for cell in student_cells(term) if cell.cell_type == "code")
+    # The real %pip would raise here, as it runs pip through the shell.
+    without = "import sys\nsys.modules['labkit'] = None\nget_ipython().system = None"
+    with Launcher(confined=False) as launcher:
+        cells = [without, first.partition("\n\n")[0]]
+        run = launcher.run(Job(cells, Data({}, {}), skippable={}), 60)
+    assert "%pip" in cells[1] and run.at == (1, 0) and run.errors == {}
 
 
 def test_a_format_1_master_gives_the_cells_that_it_always_gave(course):
