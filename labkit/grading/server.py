@@ -25,6 +25,7 @@ from typing import Any, NoReturn
 
 import matplotlib.font_manager  # noqa: F401 (it finds its cache now, before a run's home changes)
 import psutil
+from tqdm import tqdm
 
 from labkit.grading import confinement, limits
 from labkit.grading.runner import Job, Runner, make_shell
@@ -182,6 +183,7 @@ def _silence() -> None:
 def main() -> None:
     settings = json.loads(sys.argv.pop())
     warnings.simplefilter("ignore")
+    tqdm.monitor_interval = 0  # its thread would outlive a run, and so prevent the next one
     make_shell()
     try:
         if "control" in settings:

@@ -140,3 +140,11 @@ def test_without_fork_what_cannot_be_undone_ends_the_process(unforked, trace):
     process = outcome(unforked, f"{trace}\nimport os\ngot = os.getpid()")
     assert process not in [worker.leader.pid for worker in unforked.idle]
     assert outcome(unforked, "import wave\ngot = callable(wave.open)") is True
+
+
+def test_without_fork_a_progress_bar_does_not_end_the_process(unforked):
+    code = (
+        "import os\nfrom labkit.display import progress\nlist(progress([1], ''))\ngot = os.getpid()"
+    )
+    outcome(unforked, code)  # which may import something new
+    assert outcome(unforked, code) == outcome(unforked, code)
