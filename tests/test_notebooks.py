@@ -89,8 +89,10 @@ def test_figures_are_stored_and_not_blank(lab, stored):
 
 def test_lab_meets_the_course_standard(lab):
     checked = [exercise for exercise in lab.exercises if not exercise.written]
-    assert len(checked) >= 4 and len(lab.exercises) > len(checked)
-    assert sum(bool(exercise.mistakes) for exercise in checked) > len(checked) / 2
+    assert len(lab.exercises) >= 5 and len(lab.exercises) > len(checked)
+    if lab.name != "project":  # it sets no steps, so there is no one answer to check
+        assert len(checked) >= 4
+        assert sum(bool(exercise.mistakes) for exercise in checked) > len(checked) / 2
     assert lab.settings["minutes"] and lab.settings["summary"]
     assert any("notes" in cell.tags for cell in lab.cells)
 
