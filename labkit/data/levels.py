@@ -60,6 +60,19 @@ def used_levels(factor: pd.Categorical) -> list[Any]:
     return factor.categories[np.isin(range(len(factor.categories)), factor.codes)].tolist()
 
 
+def with_classes(predictions: Any, classes: Sequence[Any] | None) -> Any:
+    """Record (non-event, event) on this very object.
+
+    Unlike pandas' ``attrs``, the record never passes to a result such as ``1 - p``.
+    """
+    vars(predictions)["_labkit_classes"] = classes if classes and len(classes) == 2 else None
+    return predictions
+
+
+def recorded_classes(predictions: Any) -> Sequence[Any] | None:
+    return getattr(predictions, "_labkit_classes", None)
+
+
 def choose_event(levels: Sequence[Any], event: Any = None) -> Any:
     """The level that counts as the event: the one named, or else the second."""
     if event is None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from labkit.data.levels import choose_event, used_levels
+from labkit.data.levels import choose_event, recorded_classes, used_levels, with_classes
 from labkit.display import Report, Reported, number, p_value
 from labkit.errors import LabkitError
 from labkit.metrics import inputs
@@ -29,9 +29,10 @@ WHY_UNDEFINED = {
 def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) -> pd.Series:
     """Turn probabilities into classes: the event where the probability is above ``threshold``.
 
-    ``levels`` is the pair (non-event, event). Without it the classes are 0 and 1, where 1 is the
-    event. A DataFrame with one column per class gives each row's most probable class. The result
-    is a categorical Series, missing where the probability is.
+    ``levels`` is the pair (non-event, event). Probabilities straight from ``fit.predict`` bring
+    their own; for any others it defaults to (0, 1). A DataFrame with one column per class gives
+    each row's most probable class. The result is a categorical Series, missing where the
+    probability is.
 
     >>> import labkit as lk
     >>> lk.classify([0.1, 0.4, None], threshold=0.3, levels=("No", "Yes")).tolist()
@@ -39,18 +40,19 @@ def classify(probability: Any, threshold: float = 0.5, *, levels: Any = None) ->
     """
     if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
         raise LabkitError(f"threshold must be a probability from 0 to 1, not {threshold!r}.")
-    p = inputs.as_probabilities(probability)
+    p, known = inputs.as_probabilities(probability), None
     if p.ndim == 2:
         if threshold != 0.5 or levels is not None:
             raise LabkitError("threshold and levels apply to one column of probabilities.")
         codes, levels = np.where(np.isnan(p).any(axis=1), -1, p.argmax(axis=1)), probability.columns
     else:
         codes = np.select([p > float(threshold), p <= float(threshold)], [1, 0], -1)
-        levels = [0, 1] if levels is None else inputs.as_column(levels, "levels").tolist()
+        known = levels if levels is not None else recorded_classes(probability)
+        levels = [0, 1] if known is None else inputs.as_column(known, "levels").tolist()
         if len(levels) != 2 or levels[0] == levels[1]:
             raise LabkitError(f"levels must be two labels, (non-event, event), not {levels!r}.")
-    classes = pd.Categorical.from_codes(codes, levels)
-    return pd.Series(classes, pd.DataFrame(probability).index, name="predicted")
+    classes = pd.Series(pd.Categorical.from_codes(codes, levels), pd.DataFrame(probability).index)
+    return with_classes(classes.rename("predicted"), None if known is None else levels)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,9 +87,9 @@ class Confusion(Reported):
 def confusion(truth: Any, predicted: Any, event: Any = None, *, weights: Any = None) -> Confusion:
     """Count predicted classes against true ones, with all that caret's confusionMatrix reports.
 
-    ``event`` is the class that counts as positive: by default the truth's second level. The 0
-    and 1 of ``classify`` stand for the truth's first and second levels; for a model of the first,
-    give ``classify`` its ``levels``. If you leave ``event`` out and the predictions are plainly
+    ``event`` is the class that counts as positive: by default the one that ``classify`` knew of,
+    or else the truth's second level. If ``classify`` knew no labels, its 0 and 1 stand for the
+    truth's first and second levels. If you leave ``event`` out and the predictions are plainly
     the wrong way round, an error asks for it. ``weights`` is as for ``auc``. The result has:
 
     - ``table``: the counts, with predictions in rows and the truth in columns.
@@ -114,6 +116,7 @@ def confusion(truth: Any, predicted: Any, event: Any = None, *, weights: Any = N
     actual, called = inputs.as_classes(truth, "truth"), inputs.as_classes(predicted, "predicted")
     rows, weights, dropped = inputs.complete_rows(truth, predicted, weights)
     declares = getattr(predicted, "dtype", None) == "category"
+    event = inputs.known_event(event, predicted, actual)
     levels, event, true, guessed = _match(actual[rows], called[rows], declares, event)
     counts = np.zeros((len(levels), len(levels)), dtype=weights.dtype)
     np.add.at(counts, (guessed, true), weights)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from labkit.data.levels import as_factor, choose_event, is_numeric, used_levels
+from labkit.data.levels import as_factor, choose_event, is_numeric, recorded_classes, used_levels
 from labkit.data.summaries import row_weights
 from labkit.errors import LabkitError, listing
 
@@ -112,6 +112,12 @@ def two_levels(found: list[Any], declared: list[Any], event: Any) -> list[Any]:
     return [f"not {found[0]}", found[0]] if is_event else [found[0], event]
 
 
+def known_event(event: Any, predicted: Any, truth: pd.Categorical) -> Any:
+    """The event that was given, or else the model's, if it is recorded and the truth has it."""
+    classes = recorded_classes(predicted)
+    return classes[1] if event is None and classes and classes[1] in [*truth.categories] else event
+
+
 def is_reversed(happened: np.ndarray, numbers: np.ndarray, *, ranks_only: bool = False) -> bool:
     """Whether the numbers plainly speak for the other class, by more than two standard errors.
 
@@ -154,6 +160,7 @@ def outcomes(
     if is_table:
         codes = recode(classes, probability.columns.tolist())[rows]
         return Outcomes(codes, numbers[rows], weights, None, dropped)
+    event = known_event(event, probability, classes)
     levels = two_levels(used_levels(classes), classes.categories.tolist(), event)
     other, chosen = levels if choose_event(levels, event) == levels[1] else levels[::-1]
     codes = recode(classes, [other, chosen])[rows]

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from labkit.data.levels import with_classes
 from labkit.display import Report, number, p_value
 from labkit.errors import LabkitError, listing, require_choice, warn
 from labkit.formula.syntax import quote
@@ -200,7 +201,7 @@ class Fit:
         x, offset = self.columns_of(rows)
         predicted = self._by_row(self.means(x, offset, scale), rows.index, "fit")
         if interval is None:
-            return predicted
+            return with_classes(predicted, self.problem.levels)
         extra = self._own_variance(is_new=new is not None) if interval == "prediction" else 0
         low, high = self.limits(x, offset, scale, extra, level)
         return predicted.to_frame().assign(conf_low=low, conf_high=high)

@@ -49,6 +49,16 @@ def test_a_given_event_is_obeyed(stays):
     assert repr(pickle.loads(pickle.dumps(lk.auc(truth, p, "no")))).endswith("(event: no)")
 
 
+def test_untouched_predictions_know_their_classes(stays):
+    truth, p = stays
+    assert lk.auc(truth, p) == pytest.approx(0.649, abs=5e-4)
+    assert lk.auc(truth == "no", p) == pytest.approx(0.649, abs=5e-4)
+    assert (lk.classify(p) == "no").equals(p > 0.5)
+    result = lk.confusion(truth, lk.classify(p))
+    assert result.metrics["sensitivity"] == pytest.approx((p[truth == "no"] > 0.5).mean())
+    assert lk.classify(1 - p).cat.categories.tolist() == [0, 1]
+
+
 def test_a_models_event_does_not_reach_other_columns():
     rows = lk.augment(lk.glm("am ~ wt", lk.load("mtcars"), "binomial", event=0))
     assert lk.auc(rows["vs"], rows["mpg"]) == pytest.approx(0.911, abs=5e-4)
@@ -56,9 +66,13 @@ def test_a_models_event_does_not_reach_other_columns():
 
 @pytest.mark.parametrize("labels", [["no", "yes"], [0, 1]])
 def test_classes_from_a_model_of_the_first_level(stays, labels):
-    truth, p = stays[0].cat.rename_categories(labels), stays[1]
+    truth, p = stays[0].cat.rename_categories(labels), stays[1].copy()
     named = lk.classify(p, levels=labels[::-1])
-    for predicted, event in [(lk.classify(p), None), (lk.classify(p), labels[0]), (named, None)]:
+    for predicted, event in [
+        (lk.classify(p), None),
+        (lk.classify(p), labels[0]),
+        (named.copy(), None),
+    ]:
         with pytest.raises(lk.LabkitError, match="levels=.*event="):
             lk.confusion(truth, predicted, event)
     sensitivity = lk.confusion(truth, named, labels[0]).metrics["sensitivity"]
