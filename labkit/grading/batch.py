@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from labkit.course.comparing import summary
 from labkit.course.master import Lab
 from labkit.display import progress
 from labkit.errors import LabkitError, listing
@@ -21,7 +22,7 @@ from labkit.grading.marking import Marks, mark
 from labkit.grading.outputs import write_outputs
 from labkit.grading.questions import Paper
 from labkit.grading.recording import record
-from labkit.grading.replay import make_scheme
+from labkit.grading.replay import Scheme, make_scheme
 from labkit.grading.results import digest
 from labkit.grading.roster import read_roster
 from labkit.grading.store.database import Store, to_json
@@ -122,11 +123,20 @@ def _run(
         for task in progress(as_completed(tasks.values()), "Grading", len(tasks)):
             task.result()
     store.query("DELETE FROM runs WHERE key NOT LIKE ?", f"{terms}%")
+    store.set("expected", _expected(lab, scheme))
     notices = []
     if scheme.unchanged:
         names = listing(scheme.unchanged)
         notices.append(f"No variant of the data changed {names}, so typing it in is not caught.")
     return {submission: task.result() for submission, task in tasks.items()}, notices
+
+
+def _expected(lab: Lab, scheme: Scheme) -> dict[str, str]:
+    """The solution's values, for markers. With personal data, each student's are different."""
+    if scheme.student_id is not None:
+        return {}
+    keys = {e.name: scheme.keys[e.name] for e in lab.exercises if not e.by_hand and not e.holdout}
+    return {name: summary(key.expected, key.choices) for name, key in keys.items()}
 
 
 def _lab_digest(lab: Lab) -> str:

@@ -1,7 +1,7 @@
 """From one student's files to what is kept of them: a result, and a response to each exercise."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from nbformat import NotebookNode
 
@@ -40,7 +40,7 @@ def examine(files: dict[File, int], lab: Lab, mark: Callable[[dict[int, str]], M
         if exercise.written:
             responses[name], pictures[name] = _written(found[name], notebook)
         else:
-            responses[name], pictures[name] = _computed(exercise, marks, notebook)
+            responses[name], pictures[name] = _computed(exercise, marks, found[name], notebook)
     result = Result(
         file.name,
         notes=notes + marks.notes,
@@ -83,12 +83,14 @@ def _written(section: Section, notebook: NotebookNode) -> tuple[Response, markup
 
 
 def _computed(
-    exercise: Exercise, marks: Marks, notebook: NotebookNode
+    exercise: Exercise, marks: Marks, section: Section, notebook: NotebookNode
 ) -> tuple[Response, markup.Pictures]:
     verdict, answer = marks.verdicts[exercise.name], marks.answers[exercise.name]
     pictures = {"figure": markup.picture({"image/png": answer.figure})} if answer.figure else {}
     if exercise.by_hand and not pictures:
-        pictures = _saved_figures([number for number, _ in answer.cells], notebook)
+        # A figure that was drawn, but not put in the variable, is still for a person to judge.
+        pictures = _saved_figures(sorted({*dict(answer.cells), *section.code}), notebook)
+        verdict = replace(verdict, status="unmarked") if pictures else verdict
     # These verdicts say all that there is to decide on, whatever the value's last digits are.
     is_named = verdict.mistake or verdict.status in ("right", "typed", "blank", "error")
     value = answer.score if is_named else (answer.group, pictures)

@@ -109,6 +109,6 @@ def _entry_of(answer: Answer) -> Row:
 
 def _decision(row: Row, answer: Answer) -> Decision:
     """Rubric items describe the mark that they came with, so they go if it is changed."""
-    if answer.decision and row["mark"] == _entry_of(answer)["mark"]:
+    if answer.decision and points(to_number(row["mark"])) == _entry_of(answer)["mark"]:
         return replace(answer.decision, comment=row["comment"], shared=False)
     return Decision(to_number(row["mark"]), comment=row["comment"], shared=False)

@@ -62,6 +62,13 @@ def test_canvas_keeps_what_a_person_entered(room, gradebook):
     assert grades(room) == ["3", "3", "EX", ""]
 
 
+def test_another_assignments_download_does_not_rename_the_feedback(room):
+    room.grade({"onestudent_123_4567_hw.ipynb": RIGHT})
+    assert room.grade({"onestudent_LATE_123_9999_other.py": "x = 1"}) == {"onestudent_123": 3}
+    assert room.zip_names() == ["onestudent_123_4567_feedback.html"]
+    assert not room.students()["onestudent_123"].work.late
+
+
 def test_a_score_that_labkit_wrote_is_replaced_in_the_next_download(room):
     room.grade(FILES, gradebook=CANVAS)
     room.decide("onestudent_123", WORDS, points=1)

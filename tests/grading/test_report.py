@@ -1,16 +1,18 @@
 """What the report and feedback say of open models, personal ids, figures and errors."""
 
+import json
 import re
 import shutil
 from types import SimpleNamespace
 
 import pytest
 
-from labkit.course.comparing import RIGHT, Verdict
+from labkit.course.comparing import BLANK, RIGHT, Verdict
 from labkit.grading import batch
 from labkit.grading.marking import Answer, Failure, Marks
 from labkit.grading.store.answers import read_rubric
 from labkit.grading.store.opening import open_to_mark
+from tests.grading.classroom import text
 from tests.grading.homework import EXERCISES
 from tests.support import HERE
 
@@ -37,7 +39,7 @@ def graded(room, monkeypatch):
     for path in (HERE / "course" / "format2").glob("*.csv"):
         shutil.copyfile(path, room.master.with_name(path.name))
     shutil.copyfile(HERE / "course" / "format2" / "orchard.txt", room.master)
-    scheme = SimpleNamespace(keys={}, variants=[], unchanged=[])
+    scheme = SimpleNamespace(keys={}, variants=[], unchanged=[], student_id="")
     monkeypatch.setattr(batch, "make_scheme", lambda *_: scheme)
     monkeypatch.setattr(batch, "mark", marks_of)
     room.grade({f"{student}.py": f"fit = {student}" for student in CLASS})
@@ -50,6 +52,20 @@ def test_open_models_are_ranked_and_personal_ids_are_reported(graded):
     assert rows == [("1", "s2"), ("2", "s1"), ("2", "s3"), ("4", "s4")]
     assert "No personal id: s4." in graded.notices and "shared by s2, s3." in graded.notices
     assert "Gave the same personal id as s3." in report
+
+
+def test_a_figure_that_is_not_in_the_variable_goes_to_the_marker(graded, monkeypatch):
+    def blank_sketch(cells, *_):
+        marks = marks_of(cells)
+        marks.verdicts["sketch"], marks.answers["sketch"] = BLANK, Answer("sketch")
+        return marks
+
+    monkeypatch.setattr(batch, "mark", blank_sketch)
+    drawn = {"cell_type": "code", "source": "draw()", "outputs": [{"data": {"image/png": "AAAA"}}]}
+    cells = [{"cell_type": "code", "source": "fit = s1"}, text("### Exercise 8"), drawn]
+    graded.grade({"s1.ipynb": json.dumps({"cells": cells})})
+    assert graded.students()["s1"].answers["sketch"].points is None
+    assert "base64,AAAA" in graded.page("feedback/s1.html")
 
 
 def test_feedback_has_the_costly_error_the_figure_and_the_rubric(graded):

@@ -88,6 +88,7 @@ def test_the_rubric_follows_the_master_and_keeps_a_markers_changes(room):
     with open_to_mark(room.out) as store:
         rubrics.delete_item(store, WORDS, outside, "marker-1")
     assert room.students()["s1"].score == 3.25
+    assert with_rubric({"Zero": 0.125}) == 3.125  # written.csv has more than that, from before
 
 
 def test_marks_from_a_run_that_was_cut_short_are_not_final_or_kept(room, monkeypatch):

@@ -39,7 +39,11 @@ class QueueHandler(Handler):
 class FirstAnswer(QueueHandler):
     def get(self, exercise: str) -> None:
         self.question(exercise)
-        first = self.next_pending(exercise) or groups.at_position(self.store, exercise, 1)
+        first = (
+            self.next_pending(exercise)
+            or groups.next_pending(self.store, exercise, 0, set(), [])  # even if it is claimed
+            or groups.at_position(self.store, exercise, 1)
+        )
         self.go_to(address(exercise, first) if first else "/desk")
 
 
@@ -53,6 +57,7 @@ class AnswerPage(QueueHandler):
             "answer.html",
             group=group,
             submission=self.submission(id),
+            expected=store.setting("expected", {}).get(exercise),
             pictures=read_pictures(store, id, exercise),
             comments=used_comments(store, exercise),
             nearby=groups.nearby(store, exercise, position),

@@ -61,7 +61,11 @@ class StudentPage(PeopleHandler):
     def get(self) -> None:
         students = read_class(self.store)
         student = self.student(students)
-        subjects = [*student.keys, *(submission.key for submission in student.submissions)]
+        subjects = [
+            "rubric",
+            *student.keys,
+            *(submission.key for submission in student.submissions),
+        ]
         self.show(
             "student.html",
             student=student,

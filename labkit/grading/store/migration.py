@@ -13,7 +13,7 @@ from labkit.grading.findings import NO_ANSWER, prose_fingerprint
 from labkit.grading.questions import Question
 from labkit.grading.results import Decision, Response, Result, digest
 from labkit.grading.senders import Sender, identify
-from labkit.grading.sheets import from_text, read_sheet, to_number
+from labkit.grading.sheets import from_text, points, read_sheet, to_number
 from labkit.grading.store.answers import OWN_ROW, decide, read_answers, set_response
 from labkit.grading.store.database import PRIVATE, Store
 from labkit.grading.store.uploads import enrol, set_result
@@ -58,7 +58,9 @@ def migrate(store: Store) -> None:
         name, exercise = names.get(which, from_text(row["student"])), row["exercise"]
         set_response(store, places[name], exercise, _written(row), {})
         old_ids[which] = [places[name], exercise]
-        if row["mark"] and (counted := _earned(students[name], exercise)) is not None:
+        mark, counted = to_number(row["mark"]), _earned(students[name], exercise)
+        if mark is not None and counted is not None:
+            counted = mark if points(mark) == points(counted) else counted  # grades.csv rounds
             for answer in read_answers(store, OWN_ROW, places[name], exercise):
                 decide(store, answer, Decision(counted, shared=False), SHEET)
     store.set("format 1 ids", old_ids)

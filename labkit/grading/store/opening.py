@@ -48,7 +48,7 @@ def open_to_mark(out: Path) -> Iterator[Store]:
             "and keeps your marks."
         )
     with closing(Store(out)) as store:
-        if not store.value("SELECT count(*) FROM submissions WHERE result IS NOT NULL"):
+        if not store.setting("lab"):
             raise LabkitError(f"Grading into {out} has not finished. Run labkit grade again.")
         yield store
 

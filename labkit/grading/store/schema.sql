@@ -7,7 +7,7 @@ CREATE TABLE IF NOT EXISTS submissions (
     system TEXT NOT NULL,
     sender TEXT NOT NULL,
     name TEXT NOT NULL,
-    reply TEXT NOT NULL DEFAULT '',
+    reply TEXT NOT NULL DEFAULT '',  -- this and late are the graded file's, if there is one
     late INTEGER NOT NULL DEFAULT 0,
     owners TEXT,   -- JSON list of students' keys
     file INTEGER,
@@ -25,6 +25,8 @@ CREATE TABLE IF NOT EXISTS files (
     attempt REAL NOT NULL,
     received REAL NOT NULL,
     saved REAL NOT NULL,
+    reply TEXT NOT NULL,
+    late INTEGER NOT NULL,
     problem TEXT NOT NULL,  -- why there is no content
     content BLOB NOT NULL,
     UNIQUE (submission, name, digest)

@@ -16,7 +16,7 @@ from labkit.grading.senders import Sender
 from labkit.grading.store.database import Store, to_json
 
 ADD_FILE = """
-    INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (submission, name, digest) DO NOTHING
 """
 # A file that comes back, after another of its name, counts again if it was saved anew.
@@ -36,11 +36,10 @@ def add_uploads(store: Store, uploads: list[list[Upload]]) -> None:
     now, senders = time.time(), [max(own, key=lambda u: u[0].attempt)[0] for own in uploads]
     with store.transaction():
         for own, sender, submission in zip(uploads, senders, enrol(store, senders)):
-            newest = store.value("SELECT max(attempt) FROM files WHERE submission = ?", submission)
-            if sender.system and sender.attempt >= (newest or 0):
-                changes = (_free_name(store, sender, submission), sender.reply, sender.late)
-                statement = "UPDATE submissions SET name = ?, reply = ?, late = ? WHERE id = ?"
-                store.query(statement, *changes, submission)
+            if sender.system:  # which knows a student's name best
+                name = _free_name(store, sender, submission)
+                statement = "UPDATE submissions SET name = ?, reply = ? WHERE id = ?"
+                store.query(statement, name, sender.reply, submission)
             _add_files(store, submission, own, now)
 
 
@@ -96,10 +95,11 @@ def _printable(name: str) -> str:
 
 def _add_files(store: Store, submission: int, uploads: list[Upload], now: float) -> None:
     def add(file: File, content: bytes, problem: str = "") -> None:
-        attempt = max(s.attempt for s, upload in uploads if file.name.startswith(upload.name))
+        sender = next((s for s, up in uploads if file.name.startswith(up.name)), uploads[0][0])
         which = (submission, _printable(file.name), hashlib.sha256(content).hexdigest())
         store.query(RENEW_FILE, *which, now, file.saved)
-        store.query(ADD_FILE, *which, attempt, now, file.saved, _printable(problem), content)
+        details = (sender.attempt, now, file.saved, sender.reply, sender.late, _printable(problem))
+        store.query(ADD_FILE, *which, *details, content)
 
     files = [file for _, file in uploads]
     try:
@@ -154,6 +154,12 @@ def read_submissions(store: Store, only: int | None = None) -> list[Submission]:
 def set_result(store: Store, submission: int, result: Result, file: int | None) -> None:
     statement = "UPDATE submissions SET result = ?, file = ? WHERE id = ?"
     store.query(statement, to_json(result), file, submission)
+    if file:
+        store.query(
+            "UPDATE submissions SET (reply, late) = (SELECT reply, late FROM files WHERE id = ?) "
+            "WHERE id = ?",
+            *(file, submission),
+        )
 
 
 def set_owners(store: Store, submission: Submission, owners: list[str] | None) -> None:

@@ -22,7 +22,9 @@ Row = dict[str, str]
 
 def entry(row: Row) -> str:
     """A digest of what a marker may edit. The id holds the one that was written out."""
-    return digest(row["mark"], row["comment"].split(), row["note"] == CHANGED)[:8]
+    return digest(points(to_number(row["mark"])), row["comment"].split(), row["note"] == CHANGED)[
+        :8
+    ]
 
 
 def old_id(student: str, exercise: str) -> str:
@@ -55,14 +57,16 @@ def read_rows(out: Path, paper: Paper) -> list[Row]:
         if int(match[1]) > FORMAT:
             raise LabkitError(f"A newer labkit wrote {path}. Upgrade labkit.")
         question = paper.questions.get(row["exercise"])
+        row["comment"] = from_text(row["comment"])
+        # A mark that labkit wrote out may be above the points, if the master has lowered them.
+        is_edited = match[4] != f"-{entry(row)}"
         most = question.points if question else float("inf")
-        if row["mark"] and (mark is None or not 0 <= mark <= most):
+        if row["mark"] and (mark is None or (is_edited and not 0 <= mark <= most)):
             raise LabkitError(f"{where}: {row['mark']!r} is not a mark from 0 to {most:g}.")
         twin = rows.get(match[2])
-        if twin and twin["mark"] and row["mark"] and twin["mark"] != points(mark):
+        if twin and twin["mark"] and row["mark"] and to_number(twin["mark"]) != mark:
             marks = listing([twin["mark"], row["mark"]])
             raise LabkitError(f"{where}: it is there twice, with the marks {marks}. Keep one.")
         if not twin or row["mark"]:
-            tidied = {"id": match[0], "mark": points(mark), "comment": from_text(row["comment"])}
-            rows[match[2]] = row | tidied
+            rows[match[2]] = row | {"id": match[0], "mark": "" if mark is None else f"{mark:g}"}
     return list(rows.values())
