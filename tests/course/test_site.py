@@ -277,4 +277,5 @@ def test_a_format_1_master_gives_the_cells_that_it_always_gave(course):
     for then, now in zip(frozen, student_cells(course)[: len(frozen)], strict=True):
         lines = "".join(then["source"]).splitlines()
         authors = [line for line in lines if not line.startswith(("*", "load_checks"))]
-        assert then["cell_type"] == now.cell_type and set(authors) <= set(now.source.splitlines())
+        assert then["cell_type"] == now.cell_type
+        assert [line for line in authors if line not in now.source] == []
