@@ -110,8 +110,7 @@ def relevel(memory: Memory, x: Any, ref: Any) -> pd.Categorical:
     if memory:  # new rows need not hold the reference level
         return values
     memory["ref"] = first = choose_event(list(values.categories), ref)
-    others = [level for level in values.categories if level != first]
-    return values.reorder_categories([first, *others], ordered=False)
+    return values.reorder_categories(sorted(values.categories, key=lambda v: v != first), False)
 
 
 def scale(memory: Memory, x: Any, center: bool = True, scale: bool = True) -> Array:

@@ -115,7 +115,6 @@ class Stack:
             coef = np.full(score.shape, np.nan)
         gain, last = np.vecdot(coef, score), self.gain[models]
         self.gain[models], self.is_stale[models] = gain, gain > SETTLED * np.minimum(last, 1)
-        self.is_stale[models] |= weights.ndim == 1
         return coef, gain
 
     def _grams(self, chosen: Array, weights: Array) -> Array:

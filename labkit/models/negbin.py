@@ -29,7 +29,8 @@ class NegbinFit(GlmFit):
             theta = _best_theta(problem.y, mu, problem.weights)
             if abs(theta / problem.family.theta - 1) < 1e-8:
                 break
-        return super().estimate(problem)
+        fit, irls = super().estimate(problem), problem.irls(problem.design.x)
+        return fit if fit.separated else replace(fit, solution=irls.persist(fit.solution))
 
     def cautions(self) -> Iterator[str]:
         yield from super().cautions()
