@@ -12,6 +12,7 @@ _ADVICE = {
     "coef vcov fitted resid nobs": "Write fit.{}.",
     "confint conf_int params coefficients bse pvalues": "Use lk.tidy(fit, conf_int=True).",
     "aic bic AIC BIC llf logLik r_squared rsquared sigma theta": "Look in lk.glance(fit).",
+    "residuals": "Write fit.resid, or lk.augment(fit) for other kinds.",
     "update": "Write lk.refit(fit, '. ~ . + x').",
     "subset": "Filter the data instead, as in data[data['age'] > 30].",
     "offset": "Put it in the formula, as in 'y ~ x + offset(log(t))'.",

@@ -56,7 +56,7 @@ class Averager:
         if coding is None:
             raise LabkitError(f"{name} is a number, so give its values: at={{{name!r}: [1, 2]}}.")
         if is_numeric(self.observed[name]) and len(levels) != len(coding.levels or ()):
-            raise LabkitError(f"{coding.label} jumps, so it has no slope. Make it a column first.")
+            raise LabkitError(f"{coding.label} jumps between values. Make it a column first.")
         return list(coding.levels or ()) if set(levels) == set(coding.levels or ()) else levels
 
     def estimate(self, x: Array, offset: Array, shares: Array) -> Array:

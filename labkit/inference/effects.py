@@ -125,6 +125,8 @@ def pairwise(fit: Fit, factor: str, adjust: str = "tukey", *, level: float = 0.9
     from scipy.stats import studentized_range
 
     require_choice("adjust", adjust, ("tukey", "bonferroni", "none"))
+    if getattr(fit, "has_classes", False):
+        raise fit.lacks("single scale on which to compare levels")
     rows = Averager(fit, "means", "link")
     name = {coding.label: name for name, coding in rows.factors.items()}.get(factor, factor)
     require_choice("factor", name, rows.factors)

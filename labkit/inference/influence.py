@@ -58,7 +58,7 @@ def augment(
 
 @np.errstate(all="ignore")
 def _influence(fit: Fit, dfbetas: bool) -> dict[str, np.ndarray]:
-    deviance, pearson = fit.residuals("deviance"), fit.residuals("pearson")
+    deviance, pearson = fit.resid_of("deviance"), fit.resid_of("pearson")
     hat = leverage(fit.weighted_columns, fit.solution.root)
     # Nothing can be said of a row that the model must pass through, or that it ignores.
     unfitted = np.where((hat < 1 - 1e-10) & (fit.problem.weights > 0), 1 - hat, np.nan)
@@ -66,7 +66,7 @@ def _influence(fit: Fit, dfbetas: bool) -> dict[str, np.ndarray]:
     sigma = np.sqrt(without / (fit.df_residual - 1 if fit.df_residual > 1 else np.nan))
     student = np.sign(deviance) * np.sqrt(deviance**2 + hat * pearson**2 / unfitted)
     columns = {
-        "resid": fit.residuals(),
+        "resid": fit.resid_of(),
         "std_resid": deviance / np.sqrt(fit.dispersion * unfitted),
         "student_resid": student / sigma if fit.problem.family.has_dispersion else student,
         "hat": hat,
@@ -88,5 +88,5 @@ def added_variables(fit: Fit) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """
     unscaled, kept = fit.solution.covariance, fit.solution.kept  # the inverse of X'WX
     x = fit.columns @ unscaled / unscaled.diagonal()
-    y = fit.residuals("response")[:, None] + x * fit.solution.coef[kept]
+    y = fit.resid_of("response")[:, None] + x * fit.solution.coef[kept]
     return {fit.names[j]: (x[:, k], y[:, k]) for k, j in enumerate(kept)}

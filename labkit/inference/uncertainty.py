@@ -22,7 +22,7 @@ def covariance(fit: Fit, robust: bool | str = False, cluster: Any = None) -> tup
         return fit.covariance, fit.test_df
     if not fit.is_ml:
         raise fit.lacks("robust errors")
-    x, residuals, is_lm = fit.weighted_columns, fit.residuals("working"), fit.sums_of_squares
+    x, residuals, is_lm = fit.weighted_columns, fit.resid_of("working"), fit.sums_of_squares
     n, spare = fit.nobs, fit.df_residual or np.nan
     if cluster is not None:
         if isinstance(robust, str):

@@ -60,7 +60,7 @@ class ExactFit(Fit):
         found = tuple(_distribution(x, np.rint(trials).astype(int), sums, j) for j in slopes)
         if stuck := [design.names[j] for j, ways in zip(slopes, found) if len(ways) == 1]:
             raise LabkitError(f"The other columns leave {listing(stuck)} no freedom. {_SIMPLIFY}")
-        coef = np.array([_solve(ways, ways.index.to_numpy(), 0) for ways in found])
+        coef = np.array([_solve(ways, ways.index.to_numpy(), 0) for ways in found]).round(10)
         solution = Estimates(coef, np.arange(len(coef)), np.eye(0), np.nan, coef)
         return cls(problem, solution, distributions=found)
 

@@ -108,7 +108,7 @@ class Fit:
         """(n, rank) the columns of the least-squares problem that the fit solves."""
         raise self.lacks("leverages or robust errors")
 
-    def residuals(self, kind: str | None = None) -> Array:
+    def resid_of(self, kind: str | None = None) -> Array:
         """(n,) the ``response``, ``deviance``, ``pearson`` or weighted ``working`` residuals."""
         raise self.lacks("residuals")
 
@@ -180,7 +180,7 @@ class Fit:
     @property
     def resid(self) -> pd.Series:
         """The residuals, as R's ``resid``: for a GLM, the deviance residuals."""
-        values = self.problem.spread(self.residuals())
+        values = self.problem.spread(self.resid_of())
         return pd.Series(values, self.problem.data.index, name="resid")
 
     @explains_arguments

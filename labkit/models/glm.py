@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from labkit.display import number
-from labkit.errors import LabkitError, listing, require_choice, warn
+from labkit.errors import LabkitError, listing, warn
 from labkit.models.algebra import invert, leverage, take_columns
 from labkit.models.families import LINKS, Array
 from labkit.models.fit import Fit
@@ -84,7 +84,7 @@ class GlmFit(Fit):
             yield "The model has as many coefficients as rows, so it has no standard errors."
         elif family.is_linear and self.deviance <= 1e-28 * (problem.weights @ problem.y**2):
             yield "The fit is perfect, so its tests mean nothing. Is the response a predictor too?"
-        missed = (np.abs(self.residuals("response")) > 1 - 1e-15) & (problem.weights > 0)
+        missed = (np.abs(self.resid_of("response")) > 1 - 1e-15) & (problem.weights > 0)
         if family.is_binomial and len(rows := problem.data.index[problem.design.rows[missed]]):
             yield (
                 f"The model makes the outcome at index {listing(rows, 5)} all but impossible. As "
@@ -111,9 +111,8 @@ class GlmFit(Fit):
         recipe[np.abs(recipe) * lengths[kept, None] <= 1e-7 * lengths[lost]] = 0
         return pd.DataFrame(recipe, index=names[kept], columns=names[lost])
 
-    def residuals(self, kind: str | None = None) -> Array:
+    def resid_of(self, kind: str | None = None) -> Array:
         kind = kind or ("response" if self.sums_of_squares else "deviance")
-        require_choice("residual", kind, ("response", "deviance", "pearson", "working"))
         family, y, weights = self.problem.family, self.problem.y, self.problem.weights
         mu = family.mean(self.solution.eta)
         if kind == "deviance":
@@ -129,7 +128,7 @@ class GlmFit(Fit):
     def dispersion(self) -> float:
         if not self.problem.family.has_dispersion:
             return 1.0
-        return float(np.sum(self.residuals("working") ** 2) / (self.df_residual or np.nan))
+        return float(np.sum(self.resid_of("working") ** 2) / (self.df_residual or np.nan))
 
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
         rows = self.problem.y, self.problem.weights, self.problem.offset, self.problem.family

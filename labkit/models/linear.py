@@ -14,7 +14,7 @@ class LinearFit(GlmFit):
     tests = Fit.tests
 
     def summary(self) -> Report:
-        problem, residuals = self.problem, self.residuals("pearson")
+        problem, residuals = self.problem, self.resid_of("pearson")
         points = np.quantile(residuals[problem.weights > 0], [0, 0.25, 0.5, 0.75, 1])
         points[np.abs(points) < 1e-12 * np.abs(problem.y).max()] = 0  # rounding error
         shown = map("{} {}".format, ("Min", "1Q", "Median", "3Q", "Max"), map(number, points))

@@ -17,8 +17,7 @@ from labkit.models.responses import read_classes
 from labkit.models.separation import find_separation
 from labkit.models.solver import Estimates, minimise
 
-MAX_CLASSES = 50
-MAX_PARAMETERS = 2_000
+MAX_CLASSES, MAX_PARAMETERS = 50, 2_000
 
 
 # Starting values, and two functions of the coefficients. The first gives the log-likelihood, its
