@@ -65,18 +65,14 @@ class Fit:
     loglik = property(lambda fit: float(fit.problem.loglik(fit.deviance)))
     df_residual = property(lambda fit: fit.nobs - fit.rank)
 
-    # What each kind of model gives, or else is without.
+    # What each kind of model gives, or else is without. Each also has the class method
+    # ``estimate(problem)``, which fits it and leaves any warning to ``cautions``.
 
     read_response = staticmethod(read_response)
     names: ClassVar = property(lambda fit: fit.problem.design.names)
     terms: ClassVar = property(lambda fit: fit.problem.design.assign)  # one for each coefficient
     columns: ClassVar = property(lambda fit: fit.problem.design.x)  # all but the aliased
     dispersion: ClassVar[Any] = 1.0  # a linear model's residual variance, or its counterpart
-
-    @classmethod
-    def estimate(cls, problem: Problem) -> Self:
-        """Fit a problem. Nothing is warned of: that is left in ``cautions``."""
-        raise NotImplementedError
 
     def deviances(self, x: Array, chosen: Array) -> tuple[Array, Array]:
         """The deviance and rank of a refit on the columns of x in each row of ``chosen``."""

@@ -67,7 +67,8 @@ def glm(
         raise LabkitError(f"glm needs a family, as in family='binomial'. Use {listing(FAMILIES)}.")
     if isinstance(data, str) and isinstance(family, pd.DataFrame):  # R's order
         data, family = family, data
-    return fit_problem(prepare(formula, data, family, link, weights, event, contrasts))
+    posed = prepare(formula, data, family, link, weights=weights, event=event, contrasts=contrasts)
+    return fit_problem(posed)
 
 
 def refit(fit: Fit, formula: str | Formula | None = None, data: pd.DataFrame | None = None) -> Fit:
@@ -83,19 +84,11 @@ def refit(fit: Fit, formula: str | Formula | None = None, data: pd.DataFrame | N
     return fit_problem(restate(fit, formula, data))
 
 
-def prepare(
-    formula: str | Formula,
-    data: pd.DataFrame,
-    family: str | None = None,
-    link: str | None = None,
-    weights: Any = None,
-    event: Any = None,
-    contrasts: Contrasts = None,
-) -> Problem:
+def prepare(formula: Any, data: Any, family: Any = None, link: Any = None, **rest: Any) -> Problem:
     """The problem of ``glm`` with these arguments, or with no family that of ``lm``."""
     chosen = find_family("gaussian" if family is None else family, link)
     kind = LinearFit if family is None else {"negbin": NegbinFit}.get(chosen.name, GlmFit)
-    return pose(kind, formula, data, chosen, weights, event, contrasts)
+    return pose(kind, formula, data, chosen, *map(rest.get, ("weights", "event", "contrasts")))
 
 
 def restate(

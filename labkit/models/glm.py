@@ -15,9 +15,8 @@ from labkit.models.algebra import invert, leverage, take_columns
 from labkit.models.families import LINKS, Array
 from labkit.models.fit import Fit
 from labkit.models.problem import Problem
-from labkit.models.profile import profile_limits
 from labkit.models.separation import find_separation
-from labkit.models.significance import quantile
+from labkit.models.significance import profile_limits, quantile
 from labkit.models.solver import Irls, Solution, deviances
 
 MAX_COEFFICIENTS = 5_000

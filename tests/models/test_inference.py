@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import labkit as lk
-from labkit.models import profile
+from labkit.models import significance
 from tests.models.awkward import awkward, close
 from tests.support import field_case, from_r
 
@@ -94,7 +94,7 @@ def test_standardised_coefficients():
 @pytest.mark.parametrize("link", ["logit", "cloglog"])
 def test_a_profile_limit_raises_the_deviance_by_the_quantile(link, newton, monkeypatch):
     if not newton:
-        monkeypatch.setattr(profile, "_by_newton", lambda *_: None)
+        monkeypatch.setattr(significance, "_by_newton", lambda *_: None)
     fit = lk.glm("yes ~ x + g", DATA, "binomial", link)
     for limit in lk.tidy(fit, conf_int=True, level=0.9).loc["x", ["conf_low", "conf_high"]]:
         held = lk.glm("yes ~ g + offset(held)", DATA.assign(held=limit * DATA.x), "binomial", link)

@@ -118,7 +118,7 @@ def best_subsets(
     'mpg ~ wt + qsec + am'
     """
     require_count("nbest", nbest)
-    problem = prepare(formula, data, family, link, weights, event)
+    problem = prepare(formula, data, family, link, weights=weights, event=event)
     names = [] if force is None else np.ravel(force).tolist()
     right = " + ".join(quote(str(name)) if name in data else str(name) for name in names)
     largest = problem.design.formula
