@@ -316,7 +316,7 @@ def require_fit(fit: object, kind: Any = Fit) -> None:
         hint = " Pass its .fit." if isinstance(getattr(fit, "fit", None), Fit) else hint
         raise LabkitError(f"This needs a fit from lk.lm or lk.glm, not {type(fit).__name__}.{hint}")
     if not isinstance(fit, kind):
-        raise LabkitError(f"This takes a fit from lk.lm or lk.glm, not from lk.{fit.method}.")
+        raise LabkitError(f"This is not defined for lk.{fit.method}. Fit with lk.{kind.method}.")
 
 
 def require_ml(fit: Any) -> None:

@@ -84,7 +84,6 @@ def _by_newton(
     Each pass is one IRLS step, followed by a slide along coefficient j's profile to where the
     quadratic approximation of the deviance meets the target. None if that does not settle.
     """
-    unit = np.eye(1, len(coef), j)[0]
     for _ in range(12):
         if not (np.isfinite(coef).all() and np.isfinite((here := surface(coef))[0])):
             return None
@@ -93,7 +92,7 @@ def _by_newton(
         if len(kept) < len(coef):
             return None
         shortfall = target - deviance + np.sum((root @ to_best) ** 2)
-        slide = linalg.lapack.dpotrs(root, unit)[0]
+        slide = linalg.lapack.dpotrs(root, np.eye(1, len(coef), j)[0])[0]
         move = to_best + slide * np.copysign(np.sqrt(shortfall / slide[j]), side)
         coef = coef + move
         # The error left in the limit is about the square of this move, in standard errors.

@@ -1,6 +1,6 @@
 """The one solver: weighted least squares, repeated with new weights for a GLM (IRLS).
 
-``solve`` fits one model, and ``deviances`` many that share their rows. Both take the steps of
+``Irls.solve`` fits one model, and ``deviances`` many that share their rows. Both take the steps of
 ``Irls.advance``, whose arrays may have a leading axis with an entry for each model in a stack.
 """
 
@@ -48,11 +48,6 @@ class Solution(Estimates):
     working_weights: Array  # (n,) the W of the last step, as in R
     iterations: int = 1
     converged: bool = True
-
-
-def solve(x: Array, y: Array, weights: Array, offset: Array, family: Family) -> Solution:
-    """Fit y (n,) on x (n, p)."""
-    return Irls(x, y, weights, offset, family).solve()
 
 
 def deviances(

@@ -17,7 +17,6 @@ from labkit.formula.variables import Variables
 from labkit.models.fit import Fit
 from labkit.models.fitting import fit_problem
 from labkit.models.problem import Problem
-from labkit.models.solver import solve
 from labkit.selection.calls import user_call
 from labkit.selection.interactions.main_effects import prepare_main_effects, redundant, standardise
 from labkit.selection.interactions.products import multiply
@@ -134,7 +133,7 @@ def _refits(problem: Problem, strong: bool) -> Iterator[tuple[float, Support, in
     @cache
     def refit(support: Support) -> tuple[int, float]:
         pairs = [pair for j, k in ((0, 0), *support) for pair in product(spans[j], spans[k])]
-        solution = solve(multiply(x, pairs).T, y, problem.weights, problem.offset, problem.family)
+        solution = replace(problem, y=y).solve(multiply(x, pairs).T)
         return solution.rank - 1, solution.deviance
 
     # Models of sqrt(n) columns or more cannot be chosen, so only a cheap stretch of them is shown.
