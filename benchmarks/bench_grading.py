@@ -33,6 +33,7 @@ KEYS = stored_keys(LAB, nbformat.read(LAB.path.with_suffix(".ipynb"), 4))
 LABKIT = [sys.executable, "-c", "from labkit.cli import main; main()"]
 
 LONG = "big = measured[measured.flipper_length_mm >= 200]\n"
+SHARES = "s = measured.groupby('flipper_length_mm').chinstrap.mean()\nplt.figure()\n"
 BILL = 'm = lk.glm("species ~ bill_length_mm", penguins, family="binomial")\n'
 BIRD = 'new = pd.DataFrame({"flipper_length_mm": [200], "bill_length_mm": [46]})\n'
 ENGINE = 'e = lk.glm("vs ~ mpg", cars, family="binomial")\n'
@@ -43,6 +44,11 @@ WAYS = {
         (LONG + "n = big.species.value_counts()\n@ = round(n['Chinstrap'] / n['Adelie'], 2)", 1),
         (LONG + "@ = big.chinstrap.mean()", 0),
     ],
+    "share_plot": [
+        (SHARES + "@ = s.plot(style='o', ylabel='Proportion')", 1),
+        (SHARES + "@ = s.reset_index().plot.scatter('flipper_length_mm', 'chinstrap')", 1),
+        ("@ = measured.plot.scatter('flipper_length_mm', 'chinstrap')", 0),
+    ],
     "ratio_10mm": [
         ("@ = np.exp(slope) ** 10", 1),
         ("@ = ratios.estimate.iloc[1] ** 10", 1),
@@ -50,6 +56,16 @@ WAYS = {
         ("@ = 10 * np.exp(slope)", 0),
     ],
     "nest_claim": [('@ = "c"', 1), ('@ = "(C)"', 1), ('@ = "a"', 0)],
+    "new_probability": [
+        ("def @(p, ratio):\n    return ratio * p / (1 - p + ratio * p)", 1),
+        ("@ = lambda p, r: to_probability(np.log(r * p / (1 - p)))", 1),
+        ("def @(p, ratio):\n    return ratio * p", 0),
+    ],
+    "bill_fit": [
+        (BILL + "@ = m", 1),
+        ('@ = lk.glm("chinstrap ~ bill_length_mm", measured, "binomial")', 1),
+        ('@ = lk.glm("species ~ bill_depth_mm", penguins, "binomial")', 0),
+    ],
     "bill_interval": [
         (BILL + "@ = lk.tidy(m, True, True).iloc[1, -2:].tolist()", 1),
         (
@@ -61,17 +77,17 @@ WAYS = {
             BILL + "t = lk.tidy(m, True, True).iloc[1]\n@ = dict(low=t.conf_low, high=t.estimate)",
             0.5,
         ),
-        (BILL + "@ = lk.tidy(m, True, True, method='wald').iloc[1, -2:].tolist()", 0),
+        (BILL + "@ = lk.tidy(m, True, True, method='wald').iloc[1, -2:].tolist()", 0.5),
     ],
     "adelie_chance": [
         (BIRD + "@ = 1 - both.predict(new)", 1),
         ("@ = round(to_probability(-(b0 + 200 * b_flipper + 46 * b_bill)), 3)", 1),
-        (BIRD + "@ = both.predict(new)", 0),
+        (BIRD + "@ = both.predict(new)", 0.5),
     ],
     "engine_fit": [
         ('@ = lk.glm("vs ~ mpg", cars, family="binomial", event=0)', 1),
         ('@ = lk.glm("v ~ mpg", cars.assign(v=1 - cars.vs), family="binomial")', 1),
-        (ENGINE + "@ = e", 0),
+        (ENGINE + "@ = e", 0.5),
     ],
     "even_mpg": [
         (ENGINE + "@ = -e.coef.iloc[0] / e.coef.iloc[1]", 1),
