@@ -57,7 +57,8 @@ def as_factor(values: Any) -> pd.Categorical:
 
 def used_levels(factor: pd.Categorical) -> list[Any]:
     """The levels that occur, in their order."""
-    return factor.categories[np.isin(range(len(factor.categories)), factor.codes)].tolist()
+    counts = np.bincount(factor.codes[factor.codes >= 0], minlength=len(factor.categories))
+    return [level for level, count in zip(factor.categories.tolist(), counts) if count]
 
 
 def with_classes(predictions: Any, classes: Sequence[Any] | None) -> Any:
