@@ -66,7 +66,7 @@ def declare(**arguments: Any) -> Exercise:
         points = given.setdefault("points", total)
         if _is_positive(points) and not math.isclose(points, total):
             raise LabkitError(f"The rubric adds up to {total:g}, but points is {points:g}.")
-    exercise = Exercise(**{"name": None} | given)
+    exercise = Exercise(given.pop("name", ""), **given)
     _require_types(exercise)
     _require_mistakes(exercise.mistakes)
     for expression in [*exercise.also, *exercise.mistakes]:

@@ -69,7 +69,7 @@ class Marks:
             name: Answer(**a | {"failure": failure(a), "cells": list(map(tuple, a["cells"]))})
             for name, a in saved.get("answers", {}).items()
         }
-        return cls(**saved | {"verdicts": verdicts, "failure": failure(saved), "answers": answers})
+        return replace(cls(**saved), verdicts=verdicts, failure=failure(saved), answers=answers)
 
 
 def mark(cells: dict[int, str], scheme: Scheme, launcher: Launcher, seconds: float) -> Marks:

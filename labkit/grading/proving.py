@@ -127,7 +127,7 @@ def _require_own_generators(scheme: Scheme, launcher: Launcher) -> None:
 def rewinder(values: Any) -> Any:
     """A function that puts every random generator back as it is now. It runs with the solution."""
     generators = [value for value in values() if isinstance(value, GENERATORS)]
-    owners = [getattr(generator, "bit_generator", generator) for generator in generators]
+    owners: list[Any] = [getattr(generator, "bit_generator", generator) for generator in generators]
     saved = [(owner, deepcopy(owner.__getstate__())) for owner in owners]
     numpy_state, python_state = np.random.get_state(), random.getstate()
 

@@ -21,6 +21,7 @@ from labkit.grading.confinement import DISK_MEGABYTES
 from labkit.grading.launcher import Launcher, Run
 from labkit.grading.runner import Job
 from labkit.grading.schemes import SOLUTION_SECONDS, Scheme, Variant, run_keys
+from labkit.grading.skipping import Skippable
 
 __all__ = ["WANTED", "Scheme", "lab_data", "make_scheme"]
 
@@ -106,7 +107,7 @@ def differing(keys: dict[str, Key], again: dict[str, Key]) -> list[str]:
     ]
 
 
-def _skippable(cells: list[Cell], run: Run) -> dict[str, list[str]]:
+def _skippable(cells: list[Cell], run: Run) -> Skippable:
     """What each of the students' cells defines, for those that never did anything else."""
     defined = [(cells[position], names) for position, names in run.said("defines")]
     needed = {cell.source.strip() for cell, names in defined if names is None or not cell.public}

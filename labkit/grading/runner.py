@@ -39,7 +39,7 @@ from labkit.course.containers import Plain
 from labkit.course.declaring import Exercise, names_in
 from labkit.course.exercises import answer_key
 from labkit.course.figures import own_figures
-from labkit.grading.skipping import Snapshot, cells_to_run
+from labkit.grading.skipping import Settling, Skippable, Snapshot, cells_to_run
 from labkit.grading.supplying import Data, supplied
 
 # Shell commands that fetch what the run already has, and might overwrite it.
@@ -54,7 +54,7 @@ class Job:
     cells: list[str]
     data: Data
     answers: list[str] = field(default_factory=list)  # the variables to report
-    skippable: dict[str, list[str]] | None = None  # None runs every cell, and finds these out
+    skippable: Skippable | None = None  # None runs every cell, and finds these out
     stops: dict[int, int] = field(default_factory=dict)  # cell: the statement to end it before
     readings: dict[str, Reading] = field(default_factory=dict)
     reading_seconds: float = SECONDS
@@ -93,6 +93,7 @@ class Runner:
         self.cell = 0
         self.process = os.getpid()
         self.failed: dict[str, tuple[Any, Plain]] = {}  # an answer that hangs is tried only once
+        self.settling: Settling | None = None  # only in a survey
         self.figures: dict[str, Any] = {}  # the answers of this cell that are plots
 
     def run(self) -> None:
@@ -109,30 +110,28 @@ class Runner:
         cells = cells_to_run(job.cells, parse, job.skippable, set().union(*compared))
         if job.details:
             with suppress(RecursionError):
-                self._send_traces({cell: parse(job.cells[cell]) for cell in cells})
-        misplaced = [
-            cell
-            for cell in cells
-            if isinstance(self._run_cell(cell, parse(job.cells[cell])), NameError)
-        ]
+                self._send_traces(cells)
+        misplaced = [c for c in cells if isinstance(self._run_cell(c, cells[c]), NameError)]
         for cell in misplaced:  # it may have been moved above the cell that it needs
-            if self._run_cell(cell, parse(job.cells[cell])) is None:
+            if self._run_cell(cell, cells[cell]) is None:
                 self.send("misplaced", cell)
 
     def _survey(self, trees: list[ast.Module]) -> None:
         loaded, before = set(sys.modules), Snapshot(self.variables)
-        self._send_traces(dict(enumerate(trees)))
+        self._send_traces({cell: tree.body for cell, tree in enumerate(trees)})
         for cell, tree in enumerate(trees):
-            self._run_cell(cell, tree)
+            self.settling = Settling(self.variables, tree)
+            self._run_cell(cell, tree.body)
             after = Snapshot(self.variables)
-            self.send("defines", cell, after.defined_since(before, tree))
+            defined = after.defined_since(before, tree)
+            self.send("defines", cell, None if defined is None else self.settling.of(defined))
             before = after
         self.send("modules", [name for name in sys.modules if name not in loaded])
 
-    def _send_traces(self, trees: dict[int, ast.Module]) -> None:
+    def _send_traces(self, code: dict[int, list[ast.stmt]]) -> None:
         """For each answer: the last line that it needs of each cell, and the answers it uses."""
-        cells = [cell for cell, tree in trees.items() for _ in tree.body]
-        statements = [statement for tree in trees.values() for statement in tree.body]
+        cells = [cell for cell, body in code.items() for _ in body]
+        statements = [statement for body in code.values() for statement in body]
         names = self.job.answers or [exercise.name for exercise in self.job.exercises]
         for name in names:
             traced = set(tracing.trace(statements, [name]))
@@ -219,16 +218,17 @@ class Runner:
     def _parse(self, source: str) -> ast.Module:
         """The cell's code. A cell that is not valid becomes one that raises its SyntaxError."""
         try:
-            return tracing.parse(source, self.shell.transform_cell)
+            # Only the shell knows that a lone line, such as `pip install x`, is a magic.
+            return tracing.parse(source, None if "\n" in source else self.shell.transform_cell)
         except Exception as error:
             line = (getattr(error, "lineno", None) or 1) - 1
             message = getattr(error, "msg", str(error))
             return ast.parse("\n" * line + f"raise SyntaxError({message!r})")
 
-    def _run_cell(self, cell: int, tree: ast.Module) -> BaseException | None:
+    def _run_cell(self, cell: int, body: list[ast.stmt]) -> BaseException | None:
         self.cell = cell
         with own_figures():  # as in a notebook, each cell starts a new figure
-            failure = self._run_statements(tree.body[: self.job.stops.get(cell)])
+            failure = self._run_statements(body[: self.job.stops.get(cell)])
             for answer in self.job.answers:
                 if answer in self.job.cells[cell] and answer in self.variables:
                     self._send_answer(answer, self.variables[answer], checked=False)
@@ -248,6 +248,8 @@ class Runner:
             self.send("at", self.cell, position)
             try:
                 self._run_statement(statement, name)
+                if self.settling:
+                    self.settling.note(position)
                 for answer in (answer for answer in repairs if repairs[answer] == position):
                     packed = base64.b64decode(self.job.repairs[answer][1])
                     self._replace(answer, pickle.loads(zlib.decompress(packed)))

@@ -14,6 +14,7 @@ from labkit.course.variants import Data, Variation
 from labkit.errors import LabkitError
 from labkit.grading.launcher import Launcher, Run
 from labkit.grading.runner import Job
+from labkit.grading.skipping import Skippable
 
 SOLUTION_SECONDS = 600  # for one cell
 
@@ -55,7 +56,7 @@ class Scheme:
         return replace(self.job, readings=readings)
 
     @property
-    def skippable(self) -> dict[str, list[str]]:
+    def skippable(self) -> Skippable:
         return self.job.skippable or {}
 
     @property

@@ -2,7 +2,8 @@
 
 One full run of the solution shows which cells only display things or define new variables.
 A submission's unchanged copy of such a cell is run only if other code mentions one of those
-variables. Whatever a student wrote or edited is always run.
+variables, and then only as far as that variable needs. Whatever a student wrote or edited is
+always run.
 """
 
 import ast
@@ -20,6 +21,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from labkit.course.checks.drawings import axes_of
 from labkit.course.tracing import names_read, names_stored
 
 # Code that uses one of these can reach a variable without naming it.
@@ -27,30 +29,55 @@ INDIRECT = re.compile(r"_+\d*|Out|globals|locals|vars|user_ns")
 CHANGES = re.compile(r"inplace=|\bseed\(|set_option|set_config|\bpersonal\(")
 
 
+# By a cell's text: each variable that it defines, and how many of its statements that takes.
+Skippable = dict[str, dict[str, int]]
+
+
 def cells_to_run(
     sources: list[str],
     parse: Callable[[str], ast.Module],
-    skippable: dict[str, list[str]],
+    skippable: Skippable,
     wanted: Iterable[str] = (),
-) -> list[int]:
-    """Positions of the cells that matter, or that define a ``wanted`` variable.
-
-    ``skippable`` maps a cell's text to what it defines.
-    """
-    kept: set[int] = set()
+) -> dict[int, list[ast.stmt]]:
+    """The statements that matter or that define a ``wanted`` variable, by their cell's position."""
+    kept: dict[int, list[ast.stmt]] = {}
     needed = set(wanted)
-    more = {cell for cell, source in enumerate(sources) if source not in skippable}
+    more = {cell: parse(text).body for cell, text in enumerate(sources) if text not in skippable}
     while more:
         kept |= more
         try:
-            needed.update(*(names_read(parse(sources[cell])) for cell in more))
+            needed.update(*(names_read(ast.Module(body, [])) for body in more.values()))
         except RecursionError:  # a very long sum, say
             needed.add("globals")
         if any(INDIRECT.fullmatch(name) for name in needed):
-            return list(range(len(sources)))
-        others = set(range(len(sources))) - kept
-        more = {cell for cell in others if needed.intersection(skippable[sources[cell]])}
-    return sorted(kept)
+            return {cell: parse(text).body for cell, text in enumerate(sources)}
+        more = {}
+        for cell, text in enumerate(sources):
+            counts = [count for name, count in skippable.get(text, {}).items() if name in needed]
+            if counts and max(counts) > len(kept.get(cell, [])):
+                more[cell] = parse(text).body[: max(counts)]
+    return dict(sorted(kept.items()))
+
+
+class Settling:
+    """Follows one cell as it runs, to find the statement after which each variable is complete."""
+
+    def __init__(self, variables: dict[str, Any], tree: ast.Module) -> None:
+        self.variables, self.body = variables, tree.body
+        self.states: dict[str, tuple[int, int]] = {}
+        self.counts: dict[str, int] = {}
+
+    def note(self, position: int) -> None:
+        """Call this after each statement."""
+        stored = names_stored(self.body[position])
+        for name in (stored | set(self.states)) & set(self.variables):
+            value = self.variables[name]
+            state = id(value), _digest(value)
+            if name in stored or state != self.states[name] or axes_of(value):
+                self.states[name], self.counts[name] = state, position + 1
+
+    def of(self, names: list[str]) -> dict[str, int]:
+        return {name: self.counts.get(name, len(self.body)) for name in names}
 
 
 def _may_change_things(tree: ast.Module) -> bool:
@@ -98,7 +125,7 @@ class _Contents(pickle.Pickler):
             cells = pd.util.hash_pandas_object(frame).to_numpy().tobytes()
             return hash((cells, repr([*frame.dtypes.items(), frame.index.names])))
         home = type(value).__module__
-        is_figure = home.startswith(("matplotlib", "seaborn"))  # which holds no answer
+        is_figure = home.startswith(("matplotlib", "seaborn"))  # Settling takes it to change
         is_result = home.startswith("labkit") and is_dataclass(value)  # which is frozen
         is_code = callable(value) or inspect.ismodule(value)
         return id(value) if is_figure or is_result or is_code else None

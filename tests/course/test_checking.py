@@ -17,7 +17,7 @@ from labkit.course.checking import load_checks
 from labkit.course.keys import unpack
 from labkit.course.master import read_lab
 from labkit.course.saved import PLACEHOLDERS
-from labkit.grading.prose import written_answers
+from labkit.grading.prose import sections
 from tests.support import HERE
 
 FROZEN = HERE / "course" / "format1"
@@ -141,6 +141,10 @@ def test_a_misspelt_name(notebook):
 def test_misuse_is_explained(call, cause):
     with pytest.raises(lk.LabkitError, match=cause):
         call()
+
+
+def written_answers(lab, notebook):
+    return {"why": "\n\n".join(sections(lab, notebook)["why"].written.values())}
 
 
 @pytest.mark.parametrize("form", ["ipynb", "py:percent", "py:light"])

@@ -181,7 +181,7 @@ def test_variants_are_tried_until_every_part_of_a_dict_moves(lab, launcher, monk
 
 
 def test_only_cells_that_change_nothing_are_skippable(scheme):
-    assert scheme.skippable[SETUP[4]] == ["shown"]
+    assert scheme.skippable[SETUP[4]] == {"shown": 1}
     assert SETUP[2] not in scheme.skippable  # it adds a column
     assert not any("lk.exercise" in source for source in scheme.skippable)
 

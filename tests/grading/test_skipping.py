@@ -3,9 +3,9 @@ import ast
 import pandas as pd
 import pytest
 
-from labkit.grading.skipping import Snapshot, cells_to_run
+from labkit.grading.skipping import Settling, Snapshot, cells_to_run
 
-SKIPPABLE = {"base = 1": ["base"], "x = base + 1": ["x"], "show(x)": []}
+SKIPPABLE = {"base = 1": {"base": 1}, "x = base + 1": {"x": 1}, "show(x)": {}}
 
 
 def needs_x(code):
@@ -62,3 +62,15 @@ def test_a_cell_that_happened_to_change_nothing_is_still_run(code, defined, tmp_
     before = Snapshot(variables)
     exec(code, variables)
     assert Snapshot(variables).defined_since(before, ast.parse(code)) == defined
+
+
+def test_a_given_cell_is_run_only_as_far_as_its_variable_needs():
+    code = "a = []\nb = 2\nfill(a)\nlen(a)\nb + other"
+    tree, variables = ast.parse(code), {"fill": lambda items: items.append(1), "other": 0}
+    settling = Settling(variables, tree)
+    for position, statement in enumerate(tree.body):
+        exec(ast.unparse(statement), variables)
+        settling.note(position)
+    skippable = {"other = 0": {"other": 1}, code: settling.of(["a", "b"])}
+    kept = cells_to_run([*skippable, "print(a)"], ast.parse, skippable)
+    assert {cell: len(body) for cell, body in kept.items()} == {1: 3, 2: 1}

@@ -12,6 +12,7 @@ Bars and boxes that lie sideways are stood up. A panel has whichever of these it
     cells    a heat map's values, as quantiles
 """
 
+import inspect
 import sys
 from typing import Any
 
@@ -33,7 +34,7 @@ def axes_of(value: Any) -> list[Any]:
 
     if isinstance(value, Axes):
         return [value]
-    if value is sys.modules.get("matplotlib.pyplot"):
+    if inspect.ismodule(value) and value.__name__ == "matplotlib.pyplot":
         value = value.gcf()
     if type(value).__module__.startswith("seaborn.axisgrid"):
         value = value.figure

@@ -52,7 +52,7 @@ class OpenModelCheck(Check):
             f"none at {number(task['baseline'])}, which a constant guess scores, to all at "
             f"{number(task['solution'])}."
         )
-        status = {0: "wrong", 1: "right"}.get(credit, "partial")  # type: ignore[call-overload]
+        status = "right" if credit == 1 else "partial" if credit else "wrong"
         return Verdict(status, credit, " ".join([said, *notes]))
 
     def score(self, given: Plain) -> float:
