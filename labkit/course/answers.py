@@ -47,7 +47,9 @@ class Reading:
             with time_limit(seconds), warnings.catch_warnings(action="ignore"):
                 if self.rows is not None:
                     return predictions(value, self.rows, self.score)
-                computed = eval(self.compare.strip(), variables | {name: value})
+                # Compiled first, or an interrupt inside would make Python exit as if by Ctrl+C.
+                code = compile(self.compare.strip(), "<compare>", "eval")
+                computed = eval(code, variables | {name: value})
             if not _is_nothing(computed):
                 return plain(computed)
             why = f"Your answer gave None in {trial}. A function needs a `return`."

@@ -26,6 +26,7 @@ class History:
         if shell and caller.f_globals is shell.user_ns:
             *earlier, current = shell.history_manager.input_hist_raw
         else:
+            linecache.checkcache(caller.f_code.co_filename)
             earlier, current = [], "".join(linecache.getlines(caller.f_code.co_filename))
         if caller.f_locals is not caller.f_globals:  # inside a function
             return None

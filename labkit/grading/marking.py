@@ -194,14 +194,11 @@ def _costly(
 ) -> tuple[Failure | None, Failure | None]:
     """The error in an answer's own cell, and the error that is the cause of the lost points."""
     needed = [failure for failure in failures if failure.line <= trace.lines.get(failure.cell, -1)]
-    named = [f for f in failures if _mentions(name, f.source) and not is_answered]
+    named = [f for f in failures if _is_for(name, f.source) and not is_answered]
     cause = own = next(iter([f for f in named if f in needed] or named), None)
     # A name is undefined because the cell that sets it failed, and so on back.
     while cause and (missing := re.match(r"NameError: name '(\w+)'", cause.message)):
-        sets_it = re.compile(
-            rf"(?m)^[^#=\n]*\b{missing[1]}\b[^=\n(]*=|(def|as|import) {missing[1]}\b"
-        )
-        earlier = [f for f in failures if f.cell < cause.cell and sets_it.search(f.source)]
+        earlier = [f for f in failures if f.cell < cause.cell and _is_for(missing[1], f.source)]
         if not earlier:
             return own, cause
         cause = earlier[-1]
@@ -216,8 +213,10 @@ def _error_verdict(own: Failure, cause: Failure | None) -> Verdict:
     return Verdict("error", 0.0, message)
 
 
-def _mentions(name: str, source: str) -> bool:
-    return bool(re.search(rf"\b{name}\b", source))
+def _is_for(name: str, source: str) -> bool:
+    """Whether a cell sets or checks the variable. It goes by text, as the cell may not parse."""
+    assigns = rf"^[\w ,]{{0,200}}\b{name}\b[\w ,]{{0,200}}=(?!=)"
+    return bool(re.search(rf"""(?m){assigns}|(def |as |import |check\(["']){name}\b""", source))
 
 
 def _only_identifies(source: str, student_id: str | None) -> bool:
@@ -229,7 +228,7 @@ def _own_cells(name: str, trace: Trace, cells: dict[int, str]) -> list[tuple[int
     own = []
     for number, source in cells.items():
         checked = re.findall(r"""check\(\s*["'](\w+)""", source)
-        is_needed = number in trace.lines or re.search(rf"(?m)^\s*(def +)?{name} *[=(]", source)
+        is_needed = number in trace.lines or _is_for(name, source)
         if name in checked or (is_needed and not checked):
             own.append((number, source[:MOST_CHARACTERS]))
     return own[-10:]

@@ -61,7 +61,7 @@ def work(monkeypatch, tmp_path):
         given[1] = f"student_id = {student_id!r}"
         lines = [*given, code, 'said = lk.check("variance", variance)']
         (tmp_path / "work.py").write_text("\n".join(lines), encoding="utf-8")
-        return runpy.run_path("work.py")["said"]
+        return runpy.run_path(str(tmp_path / "work.py"))["said"]
 
     return run
 
