@@ -231,6 +231,21 @@ def test_two_markers_strangers_and_students_scripts(room, page, start_desk):
     first.click("button:has-text('Give it to them')")
     assert room.students()["Student Four"].score == 3 and "mine" not in room.students()
 
+    def counts(student):
+        return room.students()[student].work.name
+
+    page.fill("input[name=owner]", "s1")
+    first.click("button:has-text('Share it with them')")
+    for name in ("s1", "mine"):
+        if counts("s1") != name:
+            first.click("button:has-text('Count this one')")
+        assert counts("s1") == name and counts("Student Four") == "mine"
+    page.goto(f"{root}/desk/student?key=submission+4")
+    first.click("button:has-text('Set it aside')")
+    assert "s3" not in room.students()
+    first.click("button:has-text('Bring back')")
+    assert counts("s3") == "s3"
+
     assert refused(f"{root}/desk/files/grades.csv") == 403
     assert refused(address.replace("/desk", "/api/contents")) == 404
     assert refused(urllib.request.Request(address, headers={"Host": "example.invalid"})) == 403
