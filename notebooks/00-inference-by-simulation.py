@@ -75,8 +75,8 @@ print(f"Standard deviation {population.std():.1f} kg")
 
 # %%
 rng = np.random.default_rng(1)
-for study in [1, 2, 3]:
-    print(f"Study {study}: mean {rng.choice(population, size=50).mean():.1f} kg")
+for number in [1, 2, 3]:
+    print(f"Study {number}: mean {rng.choice(population, size=50).mean():.1f} kg")
 
 # %% [markdown]
 # Three correct studies give three different answers. This is **sampling variation**. To see its
@@ -162,8 +162,8 @@ def weight_range(values):
     return largest - smallest
 
 
-sample = studies.iloc[0]
-print(f"The first study: {weight_range(sample):.1f} kg")
+study = studies.iloc[0]
+print(f"The first study: {weight_range(study):.1f} kg")
 print(f"The population: {weight_range(population):.1f} kg")
 
 # %% [markdown]
@@ -209,7 +209,7 @@ lk.exercise(
 )
 
 # %% [markdown] tags=["solution"]
-# The function uses only its argument, and not `sample` or the number 50, so it works on any data.
+# The function uses only its argument, and not `study` or the number 50, so it works on any data.
 # scipy has the same function, as `stats.sem`.
 
 # %% [markdown]
@@ -270,9 +270,9 @@ print(f"The coverage is now {(small_misses <= multiplier * small_errors).mean():
 # Here is the t interval for our first study of 50, by hand and then from scipy.
 
 # %%
-margin = stats.t.ppf(0.975, df=49) * sample.std() / np.sqrt(50)
-print(f"By hand: {sample.mean() - margin:.1f} to {sample.mean() + margin:.1f} kg")
-low, high = stats.t.interval(0.95, df=49, loc=sample.mean(), scale=stats.sem(sample))
+margin = stats.t.ppf(0.975, df=49) * study.std() / np.sqrt(50)
+print(f"By hand: {study.mean() - margin:.1f} to {study.mean() + margin:.1f} kg")
+low, high = stats.t.interval(0.95, df=49, loc=study.mean(), scale=stats.sem(study))
 print(f"scipy:   {low:.1f} to {high:.1f} kg")
 
 # %% [markdown] tags=["exercise"]
@@ -316,8 +316,8 @@ lk.exercise(
 
 # %%
 rng = np.random.default_rng(3)
-resampled = pd.Series([rng.choice(sample, size=50, replace=True).mean() for _ in range(2000)])
-print(f"Bootstrap standard error: {resampled.std():.2f} kg; by formula: {stats.sem(sample):.2f} kg")
+resampled = pd.Series([rng.choice(study, size=50, replace=True).mean() for _ in range(2000)])
+print(f"Bootstrap standard error: {resampled.std():.2f} kg; by formula: {stats.sem(study):.2f} kg")
 print(f"The middle 95%: {resampled.quantile(0.025):.1f} to {resampled.quantile(0.975):.1f} kg")
 
 # %% [markdown]
@@ -329,7 +329,7 @@ print(f"The middle 95%: {resampled.quantile(0.025):.1f} to {resampled.quantile(0
 # its figures differ a little from ours.
 
 # %%
-lk.bootstrap(sample, lambda values: values.mean(), repeats=2000).table.round(2)
+lk.bootstrap(study, lambda values: values.mean(), repeats=2000).table.round(2)
 
 # %% [markdown]
 # Now we turn to real samples, where nobody knows the truth. These are penguins of three species,
@@ -436,8 +436,6 @@ print(f"{extreme} of 5,000 shuffles; p = {(extreme + 1) / (5000 + 1):.4f}")
 #
 # Do the same test for the body mass of the **male** Chinstraps and Adelies. Count both directions,
 # and use at least 5,000 shuffles with any seed. Give the p-value.
-#
-# Use new names for your variables: we need `adelie` and `chinstrap` again below.
 
 # %% tags=["solution"]
 male_adelie = males.query("species == 'Adelie'")["body_mass_g"]
@@ -457,7 +455,7 @@ lk.exercise(
     tolerance=0.18,
     replay=False,
     hints=[
-        "Copy the cells above into one, change `females` to `males`, and rename the variables.",
+        "Copy the cells above into one, and change `females` to `males`.",
         "The real difference is negative this time. Compare absolute values on both sides.",
     ],
     mistakes={
@@ -480,9 +478,12 @@ lk.exercise(
 # $$t = \frac{\bar x_1 - \bar x_2}{\sqrt{s_1^2 / n_1 + s_2^2 / n_2}}$$
 #
 # This is Welch's version, which lets the groups have different standard deviations. In scipy, ask
-# for it with `equal_var=False`.
+# for it with `equal_var=False`. We return to the females.
 
 # %%
+adelie = females.query("species == 'Adelie'")["body_mass_g"]
+chinstrap = females.query("species == 'Chinstrap'")["body_mass_g"]
+observed = chinstrap.mean() - adelie.mean()
 difference_error = np.sqrt(chinstrap.var() / len(chinstrap) + adelie.var() / len(adelie))
 welch = stats.ttest_ind(chinstrap, adelie, equal_var=False)
 print(f"t by hand {observed / difference_error:.2f}; by scipy {welch.statistic:.2f}")
@@ -736,7 +737,7 @@ lk.exercise(
 # `stats.permutation_test` for shuffling.
 
 # %%
-plain = stats.bootstrap([sample], np.mean, method="percentile", rng=np.random.default_rng(7))
+plain = stats.bootstrap([study], np.mean, method="percentile", rng=np.random.default_rng(7))
 low, high = plain.confidence_interval
 print(f"Standard error {plain.standard_error:.2f} kg; interval {low:.1f} to {high:.1f} kg")
 
