@@ -1,23 +1,15 @@
-"""Checking answers and building a course"""
+"""Verifying and building a course"""
 
 import shutil
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from timeit import timeit
 
-import numpy as np
-import pandas as pd
-
-import labkit as lk
 from benchmarks.harness import Case, best_seconds
-from labkit.course.answers import plain
-from labkit.course.checking import FORMAT, load_checks
 from labkit.course.files import masters
-from labkit.course.keys import Key, pack
 from labkit.paths import NOTEBOOKS
 
 
@@ -31,17 +23,6 @@ def in_new_folder(*words):
 
 
 def cases():
-    rng = np.random.default_rng(1)
-    for size, answer in {
-        "a number": 0.8134,
-        "a model": lk.lm("mpg ~ wt * hp", lk.load("mtcars")),
-        "300 values": pd.Series(rng.normal(size=300)),
-        "10,000 x 5 table": pd.DataFrame(rng.normal(size=(10_000, 5)), columns=list("abcde")),
-    }.items():
-        load_checks(FORMAT, pack({"x": {"key": asdict(Key(plain(answer)))}}))
-        yield Case("check", size, partial(lk.check, "x", answer))
-        yield Case("exercise", size, partial(eval, "lk.exercise('x')", {"lk": lk, "x": answer}))
-
     with tempfile.TemporaryDirectory() as folder:
         yield from publishing_cases(Path(folder))
 

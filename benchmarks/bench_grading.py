@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +30,11 @@ from labkit.course.notebooks import new_cell
 from labkit.course.saved import PLACEHOLDER
 
 LAB = read_lab("05-logistic-regression")
-KEYS = stored_keys(LAB, nbformat.read(LAB.path.with_suffix(".ipynb"), 4))
+# Without replays, or nbgrader would be charged for lk.check's search for typed-in numbers.
+KEYS = {
+    name: replace(key, replays=[])
+    for name, key in stored_keys(LAB, nbformat.read(LAB.paired, 4)).items()
+}
 LABKIT = [sys.executable, "-c", "from labkit.cli import main; main()"]
 
 LONG = "big = measured[measured.flipper_length_mm >= 200]\n"
@@ -200,15 +205,11 @@ def nbgrader(submissions: Path, course: Path) -> partial[object]:
 def cases():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        for size in (20, 100):
-            folder = root / f"class{size}"
-            run = partial(grade_rightly, folder, write_class(folder, size))
-            beside = size == 20 and shutil.which("nbgrader")
-            peers = {"nbgrader": nbgrader(folder, root / "nbgrader")} if beside else {}
-            yield Case("labkit grade", f"{size} submissions", run, peers, 8, in_process=False)
-        command = [*LABKIT, "export", "gradescope", LAB.name, "--out", str(root / "a.zip")]
-        export = partial(subprocess.run, command, check=True, capture_output=True)
-        yield Case("labkit export gradescope", "lab 05", export, in_process=False)
+        folder = root / "class"
+        run = partial(grade_rightly, folder, write_class(folder, 100))
+        beside = shutil.which("nbgrader")
+        peers = {"nbgrader": nbgrader(folder, root / "nbgrader")} if beside else {}
+        yield Case("labkit grade", "100 submissions", run, peers, 20, in_process=False)
 
 
 def main(size: int, beside_nbgrader: bool) -> None:
