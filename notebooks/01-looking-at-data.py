@@ -8,8 +8,8 @@
 #     language: python
 #     name: python3
 #   labkit:
-#     format: 1
-#     minutes: 60
+#     format: 2
+#     minutes: 125
 #     prerequisites: []
 #     summary: Get to know a table before modelling it, and learn how the exercises work.
 # ---
@@ -25,15 +25,19 @@
 # - tell numbers from factors, and summarise each;
 # - read box plots, pairs plots and correlations;
 # - find the missing values, and say what dropping their rows would cost;
-# - answer an exercise and check it yourself.
+# - answer an exercise and check it yourself, and read a file of your own.
 #
-# New tools: `lk.load`, `lk.codebook`, `lk.describe`, `lk.check`, and the plots `lk.plots.missing`,
-# `lk.plots.pairs` and `lk.plots.correlation`.
+# New tools: `lk.load`, `lk.codebook`, `lk.describe`, `lk.check`, `lk.read_table`, and the plots
+# `lk.plots.missing`, `lk.plots.pairs` and `lk.plots.correlation`.
+#
+# **Core (90 minutes):** from the start to the end of "Missing values". The two extensions, on
+# another measure of spread and on your own files, take about 35 minutes.
 
 # %% [markdown] tags=["notes"]
-# Sixty minutes: running cells and the first exercise 10, types and summaries 15, box and pairs
-# plots 10, correlation 10, missing values 15. Do not move on until everyone has seen both a hint
-# and a tick from `lk.check`. The usual trouble is a cell that was skipped.
+# For students working alone: running cells and the first exercise 10 minutes, types and summaries
+# 15, groups and plots 20, correlation 30, missing values 15, Gini's mean difference 20, reading a
+# file 15. Presenting it takes about half as long. Do not move on until everyone has seen both a
+# hint and a tick from `lk.check`. The usual trouble is a cell that was skipped.
 
 # %% [markdown]
 # ## Getting started
@@ -43,7 +47,10 @@
 # from the top, each time you open a lab.
 
 # %%
+from pathlib import Path
+
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import seaborn as sns
 
@@ -75,8 +82,9 @@ lk.codebook("penguins")
 # - Check as often as you like. Trying costs nothing, and nothing leaves your computer.
 # - Use as many lines as you need, but keep the name of the answer's variable.
 # - Give anything else that you make a new name. If you overwrite `penguins`, later cells change.
-# - Answer with code, not with a number copied from the screen. There is no need to round.
-# - If you are stuck, move on. Nothing later depends on your answer.
+# - Answer with code, not with a number copied from the screen. If you round, do it only at the end.
+# - The harder exercises have hints. Open them one at a time.
+# - If you cannot solve one, go on to the next section. Nothing later depends on your answer.
 #
 # Here is all the pandas that you need for the first one: pick a column, and take its mean.
 
@@ -89,8 +97,8 @@ print(f"The mean flipper length is {mean_flipper:.1f} mm")
 #
 # What is the penguins' mean body mass, in **kilograms**? Give one number.
 #
-# Get it wrong first, to see what happens: replace the dots with `penguins["body_mass_g"].mean()`
-# and run the cell. Then read the hint and put it right.
+# First give a wrong answer, to see what happens: replace the dots with
+# `penguins["body_mass_g"].mean()` and run the cell. Then read the hint and correct your answer.
 
 # %% tags=["solution"]
 mean_kg = penguins["body_mass_g"].mean() / 1000
@@ -109,7 +117,7 @@ lk.exercise(
 
 # %% [markdown]
 # Two more things will help. `lk.describe?` in a cell shows a function's help, and that works for
-# any function. And if the notebook gets into a muddle, choose **Kernel**, then **Restart Kernel and
+# any function. And if the notebook behaves strangely, choose **Kernel**, then **Restart Kernel and
 # Run All Cells**. Your answers stay. Do this, and save, before you hand in a lab.
 #
 # ## Numbers and factors
@@ -131,11 +139,12 @@ pd.crosstab(penguins["species"], penguins["island"], margins=True)
 # Look at the zeros. All the Gentoos here are from Biscoe, and all the Chinstraps from Dream. So any
 # difference between islands may really be a difference between species.
 #
-# The type that a column is stored in is only a hint. `year` is stored as a number, but with three
-# values it could as well be a factor. That choice is yours, and depends on your question.
+# The type that a column is stored in does not decide how we use it. `year` is stored as a number,
+# but with three values it could as well be a factor. That choice is yours, and depends on your
+# question.
 
 # %% [markdown] tags=["exercise"]
-# ### A factor in disguise
+# ### A factor stored as a number
 #
 # Every column of the `mtcars` data is stored as a number. Read `lk.codebook("mtcars")` in a new
 # cell (the **+** button adds one). Which of these columns is really a factor? Answer with its
@@ -160,9 +169,13 @@ lk.exercise(
 # %% [markdown]
 # ## A summary table
 #
-# For a number we want a centre and a spread. One pair is the mean and the standard deviation.
-# Another comes from sorting the values and cutting them into four equal parts, at the
-# **quartiles**. The middle cut is the median.
+# For a number we want a centre and a spread. One pair is the **mean** $\bar x$ of the $n$ values,
+# and the **standard deviation** $s$, which is their typical distance from the mean:
+#
+# $$\bar x = \frac{1}{n} \sum x \qquad\qquad s = \sqrt{\frac{\sum (x - \bar x)^2}{n - 1}}$$
+#
+# Another pair comes from sorting the values and cutting them into four equal parts, at the
+# **quartiles**. The middle cut is the **median**, and the other two show the spread.
 
 # %%
 mass = penguins["body_mass_g"]
@@ -177,10 +190,11 @@ print(f"Median {median:.0f} g; the middle half weigh from {q1:.0f} g to {q3:.0f}
 lk.describe(penguins).round(1)
 
 # %% [markdown]
-# Read `min` and `max` first, since typing errors show up there. A penguin of 2.7 kg is believable,
-# and so is one of 6.3 kg. Then read `missing`: two birds lack each measurement, and 11 lack a sex.
-# The last column is another measure of spread: two birds picked at random differ by about 900 g on
-# average. `NaN` here means only that a factor has no mean.
+# Read `min` and `max` first, since typing errors often appear there. A penguin of 2.7 kg is
+# believable, and so is one of 6.3 kg. Then read `missing`: two birds lack each measurement, and 11
+# lack a sex. The last column is another measure of spread, **Gini's mean difference**: two birds
+# picked at random differ by about 900 g on average. `NaN` here means only that a factor has no
+# mean.
 #
 # ## Comparing groups
 #
@@ -194,8 +208,8 @@ penguins.groupby("species", observed=True)["body_mass_g"].mean().round()
 # Gentoos are about 1.4 kg heavier than the other two.
 #
 # Means say nothing about overlap, though, and a **box plot** does. Its box runs between the
-# quartiles, with a line at the median. The whiskers reach the furthest birds within 1.5
-# box-lengths, and any beyond are drawn as points.
+# quartiles, with a line at the median. The thin lines, called whiskers, reach the furthest birds
+# within 1.5 box-lengths, and any beyond are drawn as points.
 
 # %%
 ax = sns.boxplot(penguins, x="species", y="body_mass_g", hue="sex", palette="Purples")
@@ -219,7 +233,8 @@ lk.exercise(
     "median_flippers",
     mistakes={
         "penguins.groupby('species', observed=True)['flipper_length_mm'].mean()": (
-            "Those are the means. The question asks for medians."
+            "Those are the means. The question asks for medians.",
+            0.5,
         ),
         "penguins['flipper_length_mm'].median()": "That is for all the birds. Use `groupby` first.",
         "penguins.groupby('species', observed=True)['body_mass_g'].median()": (
@@ -229,7 +244,41 @@ lk.exercise(
 )
 
 # %% [markdown] tags=["solution"]
-# Split by species, pick the column, summarise. Gentoos stand apart again, by about 2 cm.
+# Split the rows by species, pick the column, and take the median. The flippers of Gentoos are 2 to
+# 3 cm longer than the others.
+
+# %% [markdown] tags=["exercise"]
+# ### Your first plot
+#
+# Draw a box plot of `bill_length_mm` for each species, with the species along the x axis and one
+# box for each. Label both axes, and give the unit.
+#
+# Store the plot under the name `bill_plot`, as we stored ours under `ax`. The check looks at the
+# data that you drew, so the colours are your choice.
+
+# %% tags=["solution"]
+bill_plot = sns.boxplot(penguins, x="species", y="bill_length_mm", color="lightblue")
+bill_plot.set(xlabel="Species", ylabel="Bill length (mm)")
+
+lk.exercise(
+    "bill_plot",
+    hints=[
+        "Copy the cell with `sns.boxplot`. Change `y`, and remove `hue` and `palette`.",
+        "Write `bill_plot = sns.boxplot(...)`, and then `bill_plot.set(xlabel=..., ylabel=...)`.",
+    ],
+    mistakes={
+        "sns.boxplot(penguins, x='species', y='bill_depth_mm', ax=plt.Figure().gca())": (
+            "That is the bill's depth. The question asks about its length."
+        ),
+        "sns.boxplot(penguins, x='island', y='bill_length_mm', ax=plt.Figure().gca())": (
+            "Those boxes are for the islands. Group by species."
+        ),
+    },
+)
+
+# %% [markdown] tags=["solution"]
+# Adelies and Chinstraps have almost the same mass, but their bills are very different. The bills of
+# Chinstraps are about 1 cm longer.
 
 # %% [markdown]
 # ## Two measurements at a time
@@ -243,14 +292,17 @@ lk.plots.pairs(penguins, measurements, hue="species")
 plt.show()
 
 # %% [markdown]
-# Gentoos form their own cloud, with long flippers and shallow bills. Only bill length parts the
-# Adelies from the Chinstraps. And mass rises with flipper length along something close to a line.
+# Gentoos form a separate group of points, with long flippers and shallow bills. Only bill length
+# separates the Adelies from the Chinstraps. And mass rises with flipper length along something
+# close to a line.
 #
 # ## Correlation
 #
 # A **correlation** says how closely two numbers follow a line, from -1 (falling) through 0 (no
-# linear trend) to 1 (rising). To compute it, express each value in standard deviations from its
-# mean, multiply the two for each bird, and average, dividing by $n - 1$.
+# linear trend) to 1 (rising). To compute it, express each value in standard deviations ($s$) from
+# its mean. Then multiply the two for each of the $n$ birds, and average:
+#
+# $$r = \frac{1}{n - 1} \sum \frac{x - \bar x}{s_x} \cdot \frac{y - \bar y}{s_y}$$
 
 # %%
 pair = penguins[["flipper_length_mm", "body_mass_g"]].dropna()
@@ -270,7 +322,7 @@ lk.plots.correlation(penguins, columns=measurements)
 plt.show()
 
 # %% [markdown]
-# Flipper length and mass are the closest pair. Bill depth is the odd one out: it has a negative
+# Flipper length and mass have the strongest correlation. Bill depth is different: it has a negative
 # correlation with everything else. It seems that longer bills are shallower.
 #
 # **Predict first:** among the Adelies alone, will bill length and bill depth have a correlation
@@ -294,14 +346,14 @@ ax.legend(loc="lower left")
 plt.show()
 
 # %% [markdown]
-# Each cloud slopes upwards. But the Gentoos, with long and shallow bills, sit at the lower right
-# and pull the overall trend down. A trend that reverses when groups are pooled is called
-# **Simpson's paradox**. The repair is to compare like with like.
+# The points of each species slope upwards. But the Gentoos, with long and shallow bills, sit at the
+# lower right and pull the overall trend down. A trend that reverses when groups are put together is
+# called **Simpson's paradox**. The repair is to compare birds of the same species.
 
 # %% [markdown] tags=["notes"]
-# Take a show of hands before running the correlations by species. Afterwards, ask whether the
-# pooled figure is *wrong*. It is not: it describes a mixed crowd. The mistake was to read it as a
-# statement about how a penguin's bill grows.
+# Ask the class to vote before running the correlations by species. Afterwards, ask whether the
+# pooled figure is *wrong*. It is not: it describes a mixture of species. The mistake was to read it
+# as a statement about how a penguin's bill grows.
 
 # %% [markdown] tags=["exercise"]
 # ### Within one species
@@ -350,12 +402,17 @@ lk.exercise(
 # %% [markdown] tags=["solution"]
 # Over all the birds the correlation is negative, because Gentoos are the heaviest species and also
 # have the shallowest bills. Within each species, heavier birds tend to have deeper bills. The
-# headline takes a difference between species for a rule about individual penguins.
-#
-# One mark for naming species as the source of the trend. One for the direction within a species.
+# headline treats a difference between species as a rule about individual penguins.
 
 # %% tags=["solution"]
-lk.exercise("headline", points=2, written=True)
+lk.exercise(
+    "headline",
+    written=True,
+    rubric={
+        "Says that the trend comes from a difference between the species": 1,
+        "Says that heavier birds have deeper bills within a species": 1,
+    },
+)
 
 # %% [markdown] tags=["exercise"]
 # ### What goes with fuel economy?
@@ -371,11 +428,15 @@ lk.exercise(
     "strongest",
     points=2,
     replay=False,
+    hints=[
+        "`lk.load('mtcars').corr()` is the table of all pairs. Pick its `mpg` column.",
+        "Ignore the signs, with `.abs()`. Then sort, with `.sort_values()`.",
+    ],
     mistakes={
         "list(with_mpg.nlargest(3).index)": (
             "Those are the most positive. A correlation of -0.9 is stronger than one of 0.7."
         ),
-        "['mpg', *strongest[:2]]": "A column always agrees with itself. Leave out `mpg`.",
+        "['mpg', *strongest[:2]]": "Its correlation with itself is always 1. Leave out `mpg`.",
     },
 )
 
@@ -437,9 +498,9 @@ for name, rows in {"Before": survey, "After": complete}.items():
 survey["race"].isna().groupby(survey["hispanic"], observed=True).mean().round(2)
 
 # %% [markdown]
-# Most Hispanic students have no race recorded, against few of the others. So dropping rows costs
-# two things: **precision**, because fewer rows remain, and perhaps **bias**, because those that
-# remain are different. Drop rows only for the columns that you need, and check who has gone.
+# Race is missing for most Hispanic students, and for few of the others. So dropping rows costs two
+# things: **precision**, because fewer rows remain, and perhaps **bias**, because those that remain
+# are different. Drop rows only for the columns that you need, and check which rows were dropped.
 
 # %% [markdown] tags=["notes"]
 # Ask why the race question might be left blank so often. Its five levels have no "Hispanic", which
@@ -459,11 +520,12 @@ usable_rows = len(survey.dropna(subset=needed))
 lk.exercise(
     "usable_rows",
     points=2,
+    hints=["Give `dropna` a list of the three names as its `subset`. `len` counts the rows."],
     mistakes={
         "len(complete)": "That drops rows for gaps in columns that you do not need. Use `subset`.",
         "len(survey) - usable_rows": "Those are the rows that you lose. Count those that remain.",
         "len(survey) - survey[needed].isna().sum().sum()": (
-            "That counts gaps, not rows: a student who skipped two questions is taken off twice."
+            "That counts gaps, not rows: a student who skipped two questions is subtracted twice."
         ),
         "survey[needed].count().min()": (
             "That is for the worst column alone. A row needs all three."
@@ -475,6 +537,128 @@ lk.exercise(
 # Naming the three columns keeps about 4,000 students whom plain `dropna()` would have thrown away.
 
 # %% [markdown]
+# ## Another measure of spread (extension)
+#
+# Gini's mean difference is the average distance between two different rows. For $n$ values, there
+# are $n(n - 1)$ ordered pairs:
+#
+# $$G = \frac{1}{n(n - 1)} \sum_{i \ne j} |x_i - x_j|$$
+#
+# `np.subtract.outer` makes the table of all the differences. Here it is for three birds.
+
+# %%
+three = penguins["body_mass_g"].head(3).to_numpy()
+distances = np.abs(np.subtract.outer(three, three))
+print(distances)
+print(f"Gini's mean difference: {distances.sum() / (3 * 2):.1f} g")
+
+# %% [markdown]
+# The zeros on the diagonal compare a bird with itself, so we do not count them as pairs.
+#
+# To use a calculation again, make it a **function**. `def` gives it a name and its inputs, and
+# `return` gives the result. There is more about functions in
+# [Lab 0](00-inference-by-simulation.ipynb). This one finds the distance between the quartiles.
+
+
+# %%
+def quartile_range(column):
+    return column.quantile(0.75) - column.quantile(0.25)
+
+
+mass = penguins["body_mass_g"]
+print(f"The middle half of the masses covers {quartile_range(mass):.0f} g")
+
+# %% [markdown] tags=["exercise"]
+# ### Your first function
+#
+# Write a function `gini(column)` that returns Gini's mean difference of a pandas Series. It must
+# leave out missing values. Try it on `mass`, and compare the result with the summary table.
+
+
+# %% tags=["solution"]
+def gini(column):
+    values = column.dropna().to_numpy()
+    n = len(values)
+    return np.abs(np.subtract.outer(values, values)).sum() / (n * (n - 1))
+
+
+lk.exercise(
+    "gini",
+    points=2,
+    compare="[gini(pd.Series(x)) for x in ([3.0, 8, 4, 20], [1.5, None, 2, 7, 3.5, 9])]",
+    hints=[
+        "Start with `values = column.dropna().to_numpy()` and `n = len(values)`.",
+        "Copy the calculation for the three birds, with `values` for `three` and `n` for 3.",
+    ],
+    mistakes={
+        "lambda x: gini(x) * (x.count() - 1) / x.count()": (
+            "That mean includes the zeros on the diagonal. Divide the sum by n(n - 1).",
+            0.5,
+        ),
+        "lambda x: gini(x) * x.count() * (x.count() - 1) / (len(x) * (len(x) - 1))": (
+            "Count the values after you have dropped the missing ones.",
+            0.5,
+        ),
+    },
+)
+
+# %% [markdown] tags=["solution"]
+# `gini(mass)` is about 900 g, as in the table. This measure does not square the distances, so one
+# extreme value changes it less than it changes the standard deviation.
+
+# %% [markdown]
+# ## A file of your own (extension)
+#
+# Your own data will come as a file. This cell saves a small one with invented birds, in the form
+# that a spreadsheet in much of Europe uses: `;` between the cells, and a comma as the decimal mark.
+
+# %%
+lines = ["bird;sex;bill_mm", "1;female;39,5", "2;male;41,0", "3;female;-99", "4;male;43,5"]
+example = Path("example-birds.csv")
+example.write_text("\n".join(lines), encoding="utf-8")
+pd.read_csv(example)
+
+# %% [markdown]
+# pandas expected commas between the cells. It gave no error, but the table is nonsense. Always look
+# at a table after you read it.
+#
+# `lk.read_table` finds the separator and the decimal mark itself. It also reads Excel and Stata
+# files. To read your own file, put it in the same folder as this notebook, and give its name in
+# quotes: `lk.read_table("my-data.xlsx")`.
+
+# %%
+my_birds = lk.read_table(example)
+lk.describe(my_birds).round(1)
+
+# %% [markdown]
+# Now there are three columns. But look at the smallest bill. No program can know what -99 means:
+# whoever typed this file used it for "not measured".
+
+# %% [markdown] tags=["exercise"]
+# ### A code for a missing value
+#
+# Read `example` again, so that -99 becomes a missing value. Run `lk.read_table?` to find the
+# argument that does this. A warning will list what it changed. What is the mean bill length now?
+# Give one number, in mm.
+
+# %% tags=["solution", "warns"]
+mean_bill = lk.read_table(example, missing=["-99"])["bill_mm"].mean()
+
+lk.exercise(
+    "mean_bill",
+    replay=False,
+    hints=["The argument `missing` takes a list of texts, each in quotes."],
+    mistakes={
+        "my_birds['bill_mm'].mean()": "That still counts -99 as a length.",
+        "my_birds['bill_mm'].replace(-99, 0).mean()": "A missing value is not a zero.",
+    },
+)
+
+# %% [markdown] tags=["solution"]
+# The mean of the three measured bills is 41.3 mm. One unnoticed code had made it 6.25 mm. This is
+# why we read `min` and `max` first.
+
+# %% [markdown]
 # ## Recap
 #
 # - Start with the codebook and a summary table: units, types, extremes and gaps.
@@ -482,12 +666,13 @@ lk.exercise(
 # - The strength of a correlation is its distance from zero, whatever its sign.
 # - A trend over all the rows can reverse within groups. Colour your plots by the factors.
 # - Dropping incomplete rows loses data, and can change whom the data describe.
+# - Read your own file with `lk.read_table`, and then check its summary table.
 #
 # ## Limits of the method
 #
-# - A correlation sees only straight lines, and one wild value can make or break it. It does not
+# - A correlation sees only straight lines, and one extreme value can change it greatly. It does not
 #   show that one thing causes another.
-# - Look at enough plots and some pattern will turn up by chance. Treat it as an idea to test.
+# - Look at enough plots and some pattern will appear by chance. Treat it as an idea to test.
 # - The table cannot tell you what the missing values would have been, or which birds were never
 #   caught.
 #
@@ -501,7 +686,10 @@ penguins[measurements].describe().T.round(1)
 
 # %% [markdown]
 # `penguins.isna().sum()` counts the gaps, and `sns.pairplot(penguins, hue="species")` draws a pairs
-# plot. Each lab ends with the same work in R, for those who know it. Save the data for R
+# plot. For our small file, pandas needs
+# `pd.read_csv(example, sep=";", decimal=",", na_values=[-99])`.
+#
+# Each lab ends with the same work in R, for those who know it. Save the data for R
 # first, with `lk.load("penguins").to_csv("penguins.csv", index=False)`:
 #
 # ```r
