@@ -121,7 +121,7 @@ def test_a_student_reads_a_hint_and_then_passes(page, jupyterlab):
     answer("lk.glm('species ~ flipper', measured, 'binomial')")
     assert "Line 1" in cell.locator(".jp-OutputArea-output", has_text="LabkitError").inner_text()
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-below')")
-    assert "left." in page.get_by_text("exercises done.").inner_text()
+    assert "left." in page.get_by_text("exercises done.").text_content()
 
 
 def test_an_author_pastes_a_picture_and_verifies(page, jupyterlab, course, tmp_path, labkit):
