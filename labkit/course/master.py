@@ -263,7 +263,7 @@ def _assigned(cells: list[Cell], public: bool) -> set[str]:
 
 def _is_literal(name: str, cell: Cell) -> bool:
     """Whether the solution's last word on the answer is to type it in, or to define a function."""
-    last = [s for s in cell.tree().body[:-1] if re.search(rf"\b{name}\b", ast.unparse(s))][-1:]
+    last = [s for s in cell.tree().body[:-1] if name in names_changed(s)][-1:]
     if any(isinstance(getattr(s, "value", s), ast.FunctionDef | ast.Lambda) for s in last):
         return True
     with suppress(ValueError, TypeError):

@@ -35,7 +35,20 @@ def choose_notebook(files: list[File], lab: Lab) -> tuple[File, NotebookNode, li
     newer = files[: files.index(best)]
     others = [file.name for file in files if file in newer or file.name != best.name]
     notes = [f"Several files: graded {best.name}, not {listing(others)}."] if others else []
+    notes += _edition_notes(notebook, lab)
     return best, notebook, notes + [problems[file] for file in newer if file in problems]
+
+
+def _edition_notes(notebook: NotebookNode, lab: Lab) -> list[str]:
+    """A note if a notebook that was handed out lacks exercises that the master now has."""
+    words = set(re.findall(r"\w+", "\n".join(cell.source for cell in notebook.cells)))
+    absent = [exercise.name for exercise in lab.exercises if exercise.name not in words]
+    if not absent or "load_checks" not in words:
+        return []
+    return [
+        f"The notebook has no cell for {listing(absent)}. If it is an earlier edition of the lab, "
+        "grade it with that edition's master."
+    ]
 
 
 def code_cells(notebook: NotebookNode, lab: Lab) -> dict[int, str]:

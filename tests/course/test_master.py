@@ -68,6 +68,12 @@ def test_students_get_the_files_that_they_are_shown_and_never_a_master(master):
     assert read_lab(path).files == ("helpers.py", "my data.csv")
 
 
+def test_a_function_is_not_replayed_though_its_cell_goes_on_to_use_it(master):
+    solution = 'def f(x):\n    return x\nf(lk.load("icu"))\nlk.exercise("f", compare="f(1)")'
+    lab = read_lab(master(f'{PROMPT}# %% tags=["solution"]\n{solution}'))
+    assert lab.exercises[0].replay is False
+
+
 def test_the_guides_examples_parse(master):
     guide = (HERE.parent / "docs" / "writing-labs.md").read_text(encoding="utf-8")
     examples = [

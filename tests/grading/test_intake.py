@@ -102,6 +102,13 @@ def test_work_is_preferred_to_a_newer_blank_copy(choose):
     assert file.name == "a_1_9_x.ipynb" and "a_1_10_x.ipynb" in notes[0]
 
 
+def test_a_notebook_of_an_earlier_edition_is_pointed_out(choose):
+    handed_out = ["load_checks(1, '')", *cells()]
+    assert choose({"s1.ipynb": notebook(handed_out)})[2] == []
+    earlier = [cell for cell in handed_out if "share" not in cell]
+    assert "no cell for share." in choose({"s1.ipynb": notebook(earlier)})[2][0]
+
+
 def test_the_newest_upload_of_this_lab_is_graded(choose):
     files = {"a_1_9_x.ipynb": notebook(), "a_1_10_x.ipynb": notebook(), "a_1_11_util.py": "x = 1"}
     file, _, notes = choose(files)
