@@ -8,8 +8,8 @@
 #     language: python
 #     name: python3
 #   labkit:
-#     format: 1
-#     minutes: 90
+#     format: 2
+#     minutes: 145
 #     prerequisites: [04-factors-and-interactions, 12-lasso]
 #     summary: Search many interactions while keeping the main effects that they need.
 # ---
@@ -17,28 +17,33 @@
 # %% [markdown]
 # # Lab 13: Interactions and marginality
 #
-# So far, our models of diabetes have added up separate effects. But a high body mass might matter
-# more when blood pressure is high too. **Among the 45 pairs of ten measurements, which ones act
-# together?**
+# A model with only main effects adds up a separate effect for each predictor. But in diabetes, a
+# high body mass might matter more when blood pressure is high too. **Among the 45 pairs of ten
+# measurements, which ones interact?**
 #
 # By the end you can:
 #
-# - explain why an interaction needs its main effects, and tell strong heredity from weak;
+# - explain why an interaction needs its main effects, and distinguish strong heredity from weak;
 # - fit a hierarchical lasso, and choose its penalty by cross-validation;
 # - run RAMP, and read its EBIC curve;
 # - explain why the two methods disagree, and test whether either predicts better.
 #
 # New tools: `lk.hier_lasso`, `lk.cv_hier_lasso`, `lk.ramp`, `lk.plots.interaction_map` and
 # `lk.plots.ramp`.
+#
+# **Core (90 minutes):** every section whose heading does not end with "(extension)". The extensions
+# take about 55 minutes more, and the core does not need them.
 
 # %% [markdown] tags=["notes"]
-# Ninety minutes: one interaction and marginality 20, heredity and the plain lasso 10, the
-# hierarchical lasso 20, RAMP 15, the disagreement 10, wells 15. Students who type `diabetes.map`
-# get a pandas method, not blood pressure: it has to be `diabetes["map"]`.
+# The core, with its exercises: one interaction 20 minutes, marginality and heredity 15, the plain
+# lasso 5, the hierarchical lasso 15, RAMP 10, the disagreement and the recap 25. The extensions:
+# the weak rule 5, EBIC by hand 15, wells 25, scikit-learn 10. Students who type `diabetes.map` get
+# a pandas method, not blood pressure: it has to be `diabetes["map"]`.
 
 # %%
 import math
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -47,8 +52,9 @@ import labkit as lk
 # %% [markdown]
 # ## One interaction
 #
-# As in Lab 9, `y` scores how far the disease progressed in a year. Split the patients at the median
-# of body mass index (`bmi`) and of blood pressure (`map`), and take the mean of `y` in each group.
+# As in [Lab 9](09-stepwise-selection.ipynb), `y` scores how far the disease progressed in a year.
+# Split the patients at the median of body mass index (`bmi`) and of blood pressure (`map`), and
+# take the mean of `y` in each group.
 
 # %%
 diabetes = lk.load("diabetes")
@@ -58,7 +64,10 @@ means.assign(difference=means["high"] - means["low"]).round(1)
 
 # %% [markdown]
 # A high BMI goes with faster progression in both rows, but by more where blood pressure is high.
-# In a model, that is the **product** `bmi:map`. We call `bmi` and `map` its **parents**.
+# This is an **interaction**, as in [Lab 4](04-factors-and-interactions.ipynb). In a model it is the
+# **product** `bmi:map`. We call the main effects `bmi` and `map` its **parents**. The model is
+#
+# $$\hat y = b_0 + b_1 \, \text{bmi} + b_2 \, \text{map} + b_3 \, \text{bmi} \times \text{map}$$
 
 # %%
 pair = lk.lm("y ~ bmi * map", diabetes)
@@ -74,7 +83,7 @@ ax.get_legend().set_title("Blood pressure (mm Hg)")
 lk.tidy(pair)[["estimate", "std_error", "p_value"]].round(3)
 
 # %% [markdown] tags=["exercise"]
-# ### A slope that depends
+# ### The slope at one blood pressure
 #
 # According to `pair`, how many points of progression go with one more unit of BMI, for a patient
 # whose blood pressure is 110 mm Hg? Give one number.
@@ -95,11 +104,45 @@ lk.exercise(
 # Two terms contain `bmi`, so its slope is its own coefficient plus blood pressure times that of the
 # product. The negative main effect is the slope at a pressure of zero, which no living patient has.
 
+# %% [markdown] tags=["exercise"]
+# ### The slope at every blood pressure
+#
+# Draw a line that shows the slope of BMI in `pair` (vertical) against blood pressure (horizontal),
+# for pressures from 0 to 130 mm Hg. Label both axes, and give the Axes. Where on your line is the
+# coefficient of `bmi`?
+
+# %% tags=["solution"]
+pressures = np.linspace(0, 130, 27)
+_, slope_plot = plt.subplots()
+slope_plot.plot(pressures, pair.coef["bmi"] + pair.coef["bmi:map"] * pressures)
+slope_plot.set(xlabel="Blood pressure (mm Hg)", ylabel="Slope of BMI (points per kg/m²)")
+plt.show()
+
+lk.exercise(
+    "slope_plot",
+    points=2,
+    mistakes={
+        "pd.Series(pair.coef['bmi:map'] * pressures, pressures).plot(xlabel='x', ylabel='y')": (
+            "That is only the product's part. Add the main effect of `bmi`."
+        ),
+    },
+    hints=[
+        "Make an array of pressures with `np.linspace`. Compute the slope at each, as for 110.",
+        "Start with `figure, slope_plot = plt.subplots()`. Then call `slope_plot.plot(x, y)` "
+        "and `slope_plot.set(xlabel=..., ylabel=...)`.",
+    ],
+)
+
+# %% [markdown] tags=["solution"]
+# The coefficient of `bmi` is the height of the line at a pressure of zero. The patients' pressures
+# run from 62 to 133, and there the slope is always positive. So that coefficient, and its p-value,
+# describe a point far outside the data.
+
 # %% [markdown]
 # ## Marginality
 #
-# In that table, neither parent is anywhere near significant. So let us tidy up, and keep only the
-# product. This is a mistake, and the next cell shows why.
+# In the table of coefficients, both parents have large p-values. So let us remove them, and keep
+# only the product. This is a mistake, and the next cell shows why.
 #
 # **Predict first:** a second clinic records blood pressure as the amount above 100 mm Hg. Will its
 # models fit as well as ours?
@@ -111,12 +154,14 @@ for formula in ["y ~ bmi:map", "y ~ bmi + map + bmi:map"]:
     print(f"{formula:24} R² here {ours:.3f}, at the second clinic {theirs:.3f}")
 
 # %% [markdown]
-# The same patients, and the product alone has lost half its fit. The reason is one line of algebra:
+# The patients are the same, but the model with only the product has lost half of its $R^2$. This
+# equation shows the reason:
 #
 # $$\text{bmi} \times (\text{map} - 100) = \text{bmi} \times \text{map} - 100 \times \text{bmi}$$
 #
-# Moving a zero creates a main effect. A model that has the parents absorbs it. A model without them
-# claims that BMI has no effect at exactly the pressure that we happen to call zero.
+# Changing the zero of one predictor adds a main effect of the other. A model that has the parents
+# only changes their coefficients, and fits as before. A model without them claims that BMI has no
+# effect at exactly the pressure that we happen to call zero.
 #
 # The repair is the **principle of marginality**: keep a product's parents, whatever their p-values.
 # `lk.step` and `lk.drop1` follow it, and will not even offer to drop them.
@@ -136,7 +181,7 @@ lk.drop1(pair)[["df", "aic"]].round(2)
 # | Weak | at least one of `a` and `b` |
 #
 # Only strong heredity makes a least-squares fit independent of where the zeros are. Weak heredity
-# gives that up, to find a predictor that matters only through another.
+# loses this property, but it can find a predictor that matters only in a product.
 
 # %% [markdown] tags=["exercise"]
 # ### Which rule?
@@ -168,17 +213,19 @@ lk.exercise(
 # %% [markdown]
 # ## The plain lasso breaks the rule
 #
-# The formula `y ~ .^2` offers all ten main effects and their 45 products. That is a job for the
-# lasso. We standardise the predictors first, so that each zero is at least in a sensible place.
+# The formula `y ~ .^2` offers all ten main effects and their 45 products. The lasso of
+# [Lab 12](12-lasso.ipynb) can choose among so many terms. We standardise the predictors first, so
+# that zero is the mean of each.
 
 # %%
-x = diabetes.drop(columns="y")
-standardised = (x - x.mean()) / x.std()
+measurements = diabetes.drop(columns="y")
+standardised = (measurements - measurements.mean()) / measurements.std()
 plain = lk.cv_lasso("y ~ .^2", standardised.assign(y=diabetes["y"])).best()
 
 
 # %% [markdown] tags=["slide"]
-# For each product that it keeps, let us look for the parents.
+# For each product that it keeps, let us look for the parents. We put the steps in a function, as
+# taught in [Lab 0](00-inference-by-simulation.ipynb), so that we can use them again.
 
 
 # %%
@@ -192,15 +239,20 @@ def check_parents(model):
 check_parents(plain)
 
 # %% [markdown]
-# To the lasso, a product is one more column. Four of these five lack a parent, and one lacks both.
+# The lasso treats a product like any other column. Four of these five lack a parent, and one lacks
+# both.
 #
 # ## The hierarchical lasso
 #
-# The **hierarchical lasso** changes the price list. Each predictor pays for the larger of two
-# things: its main effect, or the total size of its products. Products pay a surcharge on top.
+# The **hierarchical lasso** changes the penalty. Let $b_j$ be the main effect of predictor $j$, and
+# let $t_j$ be the sum of the absolute coefficients of all its products. Under strong heredity, the
+# penalty is
 #
-# So once a product has been paid for, its parents come free up to the same size, and they enter
-# with it. We give the main effects only; the function standardises them and forms the products.
+# $$\lambda \sum_j \left( \max(|b_j|, t_j) + \frac{t_j}{2} \right)$$
+#
+# Once a product is in the model, each parent can grow to the size $t_j$ with no further penalty. So
+# the parents enter with the product. We give the main effects only; the function standardises them
+# and forms the products.
 
 # %%
 path = lk.hier_lasso("y ~ .", diabetes, hierarchy="strong")
@@ -208,7 +260,8 @@ path.table.iloc[::3].round(1)
 
 # %% [markdown]
 # Main effects enter first, and products follow as the penalty falls. These penalties look large
-# because the misfit here is a sum over the patients, not a mean. We choose one as in Lab 12.
+# because the lack of fit here is a sum over the patients, not a mean. We choose one as in
+# [Lab 12](12-lasso.ipynb).
 
 # %%
 strong = lk.cv_hier_lasso("y ~ .", diabetes, hierarchy="strong")
@@ -216,14 +269,16 @@ lk.plots.cv(strong)
 
 # %% [markdown]
 # The error falls from about 6,000, which is the baseline of predicting the mean, to about 3,000.
-# The floor of the valley is wide: models of very different sizes predict about equally well.
+# The curve is almost flat near its minimum: models of very different sizes predict about equally
+# well.
 
 # %%
 lk.plots.interaction_map(strong.best("1se"))
 
 # %% [markdown]
-# Main effects are on the diagonal, and products below it. `bmi` and `ltg` dominate, and the two
-# products are small. `glu` is exactly as large as `bmi:glu`: it came in free with its product.
+# Main effects are on the diagonal, and products below it. `bmi` and `ltg` are the largest, and the
+# two products are small. `glu` is exactly as large as `bmi:glu`: up to that size, it adds nothing
+# to the penalty.
 
 # %%
 check_parents(strong.best("1se"))
@@ -247,27 +302,29 @@ lk.exercise(
         "strong.best('1se').interactions": "That is `lambda_1se`, the default. Ask for the other.",
         "strong.best('min').coef": "That has the main effects and the zeros too.",
         "strong.best('min').coef.filter(like=':')": (
-            "That lists every product. Keep those that are not zero."
+            "That lists every product. Keep those that are not zero.",
+            0.5,
         ),
     },
 )
 
 # %% [markdown] tags=["solution"]
 # The smaller penalty admits seven products in place of two, though three of them are tiny. The
-# largest is still `bmi:map`, and the next is a newcomer, `age:sex`.
+# largest is still `bmi:map`, and the next is a new one, `age:sex`.
 
 # %% [markdown]
-# ### Under the weak rule
+# ### Under the weak rule (extension)
 #
-# **Predict first:** `age` is absent from the strong model above. Can the weak rule let it in?
+# **Predict first:** `age` is absent from the strong model above. Can it appear in a product under
+# the weak rule?
 
 # %%
 weak = lk.cv_hier_lasso("y ~ .", diabetes, hierarchy="weak")
 lk.plots.interaction_map(weak.best("1se"))
 
 # %% [markdown]
-# It can. The diagonal cell for `age` is blank, yet it has three products, each let in by its other
-# parent. The cross-validated errors give us no reason to prefer either rule.
+# It can. The diagonal cell for `age` is blank, yet it has three products, each allowed because its
+# other parent is in the model. The cross-validated errors give us no reason to prefer either rule.
 
 # %%
 pd.DataFrame({"strong": strong.choices.loc["1se"], "weak": weak.choices.loc["1se"]}).T.round()
@@ -275,13 +332,14 @@ pd.DataFrame({"strong": strong.choices.loc["1se"], "weak": weak.choices.loc["1se
 # %% [markdown]
 # ## RAMP
 #
-# **RAMP**, the regularisation algorithm under the marginality principle, takes another route. It
-# walks down a lasso path, and offers a product, or a square, only once the parents have entered.
-# Each model on the way is then refitted by least squares, with no shrinkage.
+# **RAMP**, the regularisation algorithm under the marginality principle, works differently. It
+# follows a lasso path from large penalties to small ones, and considers a product, or a square,
+# only once the parents have entered. Each model on the path is then refitted by least squares, with
+# no shrinkage.
 
 # %%
-ramp = lk.ramp("y ~ .", diabetes, hierarchy="strong")
-visited = ramp.table.drop_duplicates("terms").head(6)
+diabetes_ramp = lk.ramp("y ~ .", diabetes, hierarchy="strong")
+visited = diabetes_ramp.table.drop_duplicates("terms").head(6)
 visited[["lambda", "df", "ebic", "terms"]].round(1)
 
 # %% [markdown]
@@ -290,37 +348,43 @@ visited[["lambda", "df", "ebic", "terms"]].round(1)
 #
 # $$\text{EBIC} = n \log\frac{\text{RSS}}{n} + d \log n + 2 \log \binom{c}{d}$$
 #
-# Here $d$ counts the slopes, and $c$ the candidate terms. The last part is the price of searching:
-# the more ways there were to pick $d$ terms, the more likely that one of them fits by luck.
+# Here $n$ counts the rows, $d$ the slopes, and $c$ the candidate terms. The number $\binom{c}{d}$,
+# read as "$c$ choose $d$", counts the ways to pick $d$ terms from $c$. So the last part is a
+# penalty for the search: with more possible models, it is more likely that one fits well by chance.
+# Here is the EBIC along the whole path.
+
+# %%
+lk.plots.ramp(diabetes_ramp)
+
+# %% [markdown]
+# From the right, EBIC falls as the strong predictors enter, and then rises as many weak terms
+# enter. The flat parts are penalties that give the same terms, and so the same refit. Models with
+# $\sqrt{n}$ slopes or more are excluded as too large.
 #
-# The last model in the table has five main effects. So its candidates were the ten main effects,
-# the ten products of those five, and their five squares.
+# The choice, `diabetes_ramp.fit`, is an ordinary fit in the data's own units.
+
+# %%
+diabetes_ramp.fit.coef.round(3).to_frame()
+
+# %% [markdown]
+# ### EBIC by hand (extension)
+#
+# The chosen model has five main effects and one product. So its candidates were the ten main
+# effects, the ten products of those five, and their five squares. `math.comb(c, d)` computes
+# $\binom{c}{d}$.
 
 # %%
 n, d, c = len(diabetes), 6, 10 + 10 + 5
 rss = lk.glance(lk.lm("y ~ sex + bmi + map + hdl + ltg + bmi:map", diabetes))["deviance"]
 bic = n * np.log(rss / n) + d * np.log(n)
 searching = 2 * np.log(math.comb(c, d))
-print(f"BIC {bic:.1f} + price of searching {searching:.1f} = EBIC {bic + searching:.1f}")
+print(f"BIC {bic:.1f} + penalty for the search {searching:.1f} = EBIC {bic + searching:.1f}")
 
 # %% [markdown]
-# That agrees with the table. Here is the EBIC along the whole path.
-
-# %%
-lk.plots.ramp(ramp)
-
-# %% [markdown]
-# From the right, EBIC drops as the strong predictors enter, and then climbs as weak terms pile in.
-# The flat stretches are penalties that give the same terms, and so the same refit. Models with
-# $\sqrt{n}$ slopes or more are ruled out as too large.
-#
-# The choice, `ramp.fit`, is an ordinary fit in the data's own units.
-
-# %%
-ramp.fit.coef.round(3).to_frame()
+# That agrees with the last row of RAMP's table above.
 
 # %% [markdown] tags=["exercise"]
-# ### A model that RAMP passed by
+# ### A model that RAMP did not try (extension)
 #
 # Add `age` and `age:sex` to RAMP's model, to get
 # `y ~ age + sex + bmi + map + hdl + ltg + bmi:map + age:sex`. Compute its EBIC under strong
@@ -334,32 +398,40 @@ larger_ebic = larger_bic + 2 * np.log(math.comb(10 + 15 + 6, 8))
 lk.exercise(
     "larger_ebic",
     points=2,
+    digits=5,
+    hints=[
+        "Fit the model, and take its RSS from `lk.glance`. Then you need `d` and `c`.",
+        "The candidates are all ten main effects, every pair of the main effects that are in this "
+        "model, and one square for each of those.",
+    ],
     mistakes={
-        "larger_bic": "That is the BIC. Add the price of searching.",
+        "larger_bic": "That is the BIC. Add the penalty for the search.",
         "larger_bic + 2 * np.log(math.comb(25, 8))": (
-            "A sixth main effect brings new products and a square. Count the candidates again."
+            "A sixth main effect brings new products and a square. Count the candidates again.",
+            0.5,
         ),
         "larger_bic + np.log(n) + 2 * np.log(math.comb(31, 9))": (
-            "Here `d` counts the slopes only, and not the intercept."
+            "Here `d` counts the slopes only, and not the intercept.",
+            0.5,
         ),
     },
 )
 
 # %% [markdown] tags=["solution"]
 # There are eight slopes. Six main effects have 15 products and 6 squares, so $c = 31$. By plain BIC
-# this model ties with RAMP's choice, but the price of the wider search puts it clearly behind.
+# this model is about as good as RAMP's choice. Its EBIC is clearly higher, because it needs a wider
+# search.
 
 # %% [markdown]
 # ## Why they disagree
 #
-# We have asked one question in several ways. Let us line up the answers.
+# We have asked one question in several ways. Let us compare the answers.
 
 # %%
 answers = {
     "strong lasso, 1se": strong.best("1se"),
     "strong lasso, min": strong.best("min"),
-    "weak lasso, 1se": weak.best("1se"),
-    "strong RAMP": ramp.fit,
+    "strong RAMP": diabetes_ramp.fit,
     "weak RAMP": lk.ramp("y ~ .", diabetes, hierarchy="weak").fit,
 }
 
@@ -372,15 +444,18 @@ for name, model in answers.items():
     print(f"{name:19}{' '.join(products) or 'none'}")
 
 # %% [markdown]
-# Fewer: it keeps none. The weak rule offers more candidates, so EBIC charges more for the search.
-# Three things set the methods apart.
+# Fewer: it keeps none. The weak rule offers more candidates, so EBIC has a larger penalty for the
+# search. The methods differ in three ways.
 #
-# - **The judge.** Cross-validation tolerates a small term that does no harm. EBIC wants evidence.
-# - **Shrinkage.** The lasso can admit a sliver of a term. RAMP takes all of it or none.
-# - **The order of entry.** In the hierarchical lasso a product can pull its parents in. In RAMP the
-#   parents must get in first, on their own merits.
+# - **The criterion.** Cross-validation accepts a small term that does no harm. EBIC accepts a term
+#   only if it clearly improves the fit.
+# - **Shrinkage.** The lasso can keep a term with a very small coefficient. RAMP gives a term its
+#   full least-squares coefficient, or leaves it out.
+# - **The order of entry.** In the hierarchical lasso a product and its parents can enter together.
+#   In strong RAMP the parents must enter first, without help from the product.
 #
-# The third has a cost. Here are the products that add most to the model with all ten main effects.
+# Because of the third difference, RAMP can miss a product. Here are the products that add most to
+# the model with all ten main effects.
 
 # %%
 additions = lk.add1(lk.lm("y ~ .", diabetes), "~ .^2")
@@ -389,12 +464,13 @@ additions.sort_values("aic")[["sum_sq", "aic"]].head(3).round(1)
 # %% [markdown]
 # The best is `age:sex`. But `age` has almost no main effect, so it enters the path late. Strong
 # RAMP cannot offer that product until the models are far too large. Heredity is an assumption, and
-# it can hide something.
+# it can hide a real interaction.
 #
-# ### Does any of it predict better?
+# ### Do the products improve the predictions?
 #
-# We cross-validate each whole procedure, with its search inside every fold. The rival to beat is
-# the model with no products at all.
+# We cross-validate each whole procedure, with its search inside every fold. The main comparison is
+# with the model that has no products. As in [Lab 9](09-stepwise-selection.ipynb), each
+# `lambda train: ...` is a function from training rows to a model.
 
 # %%
 procedures = {
@@ -406,21 +482,18 @@ procedures = {
 }
 
 # %%
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
-
-folds = PredefinedSplit(lk.folds(diabetes, 10))
 for name, procedure in procedures.items():
-    predicted = cross_val_predict(lk.estimator(procedure), diabetes, diabetes["y"], cv=folds)
-    print(f"{name:24} RMSE {lk.rmse(diabetes['y'], predicted):.1f} points")
+    scores = lk.cross_validate(procedure, diabetes).scores
+    print(f"{name:24} RMSE {scores['rmse']:.1f} points")
 
 # %% [markdown]
-# Fitting every product does harm, and both searches avoid most or all of it. Neither improves on
-# the main effects alone: another deal of the folds can reverse a gap of one point. When many models
-# predict equally well, small differences of method decide which one wins, and that is the deepest
-# reason for the disagreement.
+# Fitting every product does harm, and both searches avoid most or all of it. Neither is better than
+# the main effects alone. A gap of one point is small enough for other random folds to reverse it.
+# When many models predict equally well, small differences between the methods decide which one is
+# chosen. That is the main reason for the disagreement.
 
 # %% [markdown] tags=["notes"]
-# Ask for a show of hands before this table: most expect the newest method to win. Then ask what
+# Before this table, ask the class to vote for the method that will predict best. Then ask what
 # they would tell the clinic. "No gain" is a finding, and `bmi:map` is a question for a new study.
 
 # %% [markdown] tags=["exercise"]
@@ -430,23 +503,28 @@ for name, procedure in procedures.items():
 # Which is right, and what should I believe?" Answer in three or four sentences.
 
 # %% [markdown] tags=["solution"]
-# None is simply right, for they set different bars. The hierarchical lasso keeps small, shrunken
-# terms if they do not hurt prediction, while RAMP keeps a term only if it pays, at full size, for
-# the whole search. BMI with blood pressure turns up in four of our five answers, so it is the best
-# candidate to test on new patients. For prediction, the main effects alone do as well, with an RMSE
-# of about 55 points.
-#
-# One mark for a real difference between the methods. One for a cautious conclusion that draws on
-# their agreement or on the cross-validation.
+# None is simply right, because they need different amounts of evidence. The hierarchical lasso
+# keeps small, shrunken terms if they do not harm prediction, while RAMP keeps a term only if it
+# improves the fit by more than the penalty of EBIC. BMI with blood pressure appears in three of our
+# four answers, so it is the best candidate to test on new patients. For prediction, the main
+# effects alone do as well, with an RMSE of about 55 points.
 
 # %% tags=["solution"]
-lk.exercise("which_is_right", points=2, written=True)
+lk.exercise(
+    "which_is_right",
+    written=True,
+    rubric={
+        "Explains one real difference: the criterion, shrinkage or the order of entry": 1,
+        "Draws a cautious conclusion from the methods' agreement or from the cross-validation": 1,
+    },
+)
 
 # %% [markdown]
-# ## Your turn: wells
+# ## Your turn: wells (extension)
 #
 # Both methods take `family="binomial"`. In Bangladesh, 3,020 households with arsenic in their well
-# were advised to `switch` to another. Does the `distance` to a safe well put everyone off equally?
+# were advised to `switch` to another. Does the `distance` to a safe well discourage all households
+# equally?
 
 # %%
 wells = lk.load("wells")
@@ -462,11 +540,12 @@ ax.set(xlabel="Distance to a safe well (m)", ylabel="Probability of switching")
 ax.get_legend().set_title("Schooling (years)")
 
 # %% [markdown]
-# Where the head of the household had no schooling, switching falls away with distance. With twelve
-# years of it, distance makes much less difference. The bands take no account of the search.
+# Where the head of the household had no schooling, the probability of switching falls quickly with
+# distance. With twelve years of schooling, distance makes much less difference. The bands take no
+# account of the search.
 
 # %% [markdown] tags=["exercise"]
-# ### A second opinion
+# ### The same question with the hierarchical lasso
 #
 # Cross-validate a **strong** hierarchical lasso for `switch` on all the other columns of `wells`.
 # Pass `measure="deviance"`, and keep the default folds and seed. At `lambda_1se`, what is the
@@ -479,10 +558,15 @@ schooling_product = wells_cv.best("1se").coef["distance:education"]
 lk.exercise(
     "schooling_product",
     points=2,
+    hints=[
+        'Call `lk.cv_hier_lasso` with `family="binomial"` and the `measure`.',
+        'Take the model with `.best("1se")`, and look up the product in its `.coef`.',
+    ],
     mistakes={
         "wells_cv.best('min').coef['distance:education']": "That is the model at `lambda_min`.",
         "lk.cv_hier_lasso('switch ~ .', wells, 'binomial').coef['distance:education']": (
-            "That penalty was chosen by misclassification, the default. Set the `measure`."
+            "That penalty was chosen by misclassification, the default. Set the `measure`.",
+            0.5,
         ),
         "wells_ramp.fit.coef['distance:education']": (
             "That is RAMP's coefficient, in the data's units. Fit the hierarchical lasso."
@@ -491,14 +575,14 @@ lk.exercise(
 )
 
 # %% [markdown] tags=["solution"]
-# It is positive, and the only product of any size: schooling softens the negative slope of
-# distance. The number is not RAMP's, because it is shrunk and is for standardised predictors. But
-# with 3,020 rows, the two methods agree on the main finding.
+# It is positive, and the other products are close to zero. With more schooling, the slope of
+# distance is less negative. The number is not RAMP's, because it is shrunk and is for standardised
+# predictors. But with 3,020 rows, the two methods agree on the main finding.
 
 # %% [markdown] tags=["exercise"]
 # ### An interaction, or the wrong scale?
 #
-# Arsenic levels are skewed, and RAMP wanted their square. Run strong RAMP for `switch` again, with
+# Arsenic levels are skewed, and RAMP kept their square. Run strong RAMP for `switch` again, with
 # `log(arsenic)` in the formula in place of `arsenic`, and the other three predictors as they are.
 # Give the chosen model, the result's `.fit`, and notice which terms have gone.
 
@@ -519,26 +603,29 @@ lk.exercise(
 
 # %% [markdown] tags=["solution"]
 # The square of arsenic has gone, and so has `arsenic:education`, while `distance:education` stays.
-# A product can come and go with the scale of a parent, so settle the scales before you search.
+# Whether a product is needed can depend on the scale of a parent. So choose the scales before you
+# search.
 
 # %% [markdown]
 # ## Recap
 #
 # - Without its parents, a product's fit depends on where the zeros are. Keep the parents.
-# - Strong heredity asks for both parents, and weak for one. The plain lasso respects neither.
+# - Strong heredity asks for both parents, and weak for one. The plain lasso follows neither rule.
 # - The hierarchical lasso builds the rule into its penalty, and is tuned by cross-validation.
 # - RAMP admits products after their parents, refits, and chooses by EBIC.
-# - Believe most what the methods agree on, and score them against the main effects alone.
+# - A product that several methods choose is a good candidate for a new study. Always compare the
+#   predictions with those of the main effects alone.
 #
 # ## Limits of the method
 #
 # - Both look only at products of two predictors, and can miss one whose parents are weak.
 # - Interactions need far more rows than main effects. Finding none does not show that there are
 #   none.
-# - An interaction depends on the scale: none in the log-odds can still be one in the probability.
-# - The p-values of `ramp.fit` ignore the search, as in Lab 9.
+# - An interaction depends on the scale. A model with no interaction in the log-odds can still have
+#   one in the probability.
+# - The p-values of RAMP's model ignore the search, as in [Lab 9](09-stepwise-selection.ipynb).
 #
-# ## Without labkit
+# ## Without labkit (extension)
 #
 # Neither statsmodels nor scikit-learn has these searches. RAMP's chosen model is an ordinary
 # regression, so statsmodels can refit it, though it could not have found it.
@@ -547,17 +634,20 @@ lk.exercise(
 import statsmodels.formula.api as smf
 
 refitted = smf.ols("y ~ sex + bmi + map + hdl + ltg + bmi:map", diabetes).fit()
-pd.DataFrame({"statsmodels": refitted.params.to_numpy(), "labkit": ramp.fit.coef}).round(4)
+pd.DataFrame({"statsmodels": refitted.params.to_numpy(), "labkit": diabetes_ramp.fit.coef}).round(4)
 
 # %% [markdown] tags=["slide"]
 # For a rough substitute, search in two stages: a lasso of the main effects, then another with the
-# products of the survivors. Finally, put back any parent that the second stage dropped.
+# products of the predictors that the first kept. Finally, put back any parent that the second stage
+# dropped. `LassoLarsIC("bic")` is a lasso whose penalty is chosen by BIC, and `PolynomialFeatures`
+# makes the products.
 
 # %%
 from sklearn.linear_model import LassoLarsIC
 from sklearn.preprocessing import PolynomialFeatures
 
-mains = x.columns[LassoLarsIC("bic").fit(standardised, diabetes["y"]).coef_ != 0]
+first = LassoLarsIC("bic").fit(standardised, diabetes["y"])
+mains = standardised.columns[first.coef_ != 0]
 expand = PolynomialFeatures(interaction_only=True, include_bias=False)
 second = LassoLarsIC("bic").fit(expand.fit_transform(standardised[mains]), diabetes["y"])
 terms = expand.get_feature_names_out()[second.coef_ != 0]
@@ -565,9 +655,9 @@ print("Main effects:", *sorted({parent for term in terms for parent in term.spli
 print("Products:", *[term.replace(" ", ":") for term in terms if " " in term])
 
 # %% [markdown]
-# This obeys strong heredity and finds `bmi:map` too. It is a different method, so expect its list
-# to differ at the edges. In R, the methods' authors provide the packages hierNet and RAMP. After
-# `diabetes.to_csv("diabetes.csv", index=False)`:
+# This obeys strong heredity and finds `bmi:map` too. It is a different method, so it may choose
+# differently among the weaker terms. In R, the methods' authors provide the packages hierNet and
+# RAMP. After `diabetes.to_csv("diabetes.csv", index=False)`:
 #
 # ```r
 # diabetes <- read.csv("diabetes.csv")
