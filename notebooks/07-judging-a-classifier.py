@@ -419,7 +419,7 @@ for k in range(1, 6):
 # %% [markdown] tags=["slide"]
 # Every row has been predicted once, by a model that was not fitted to it. `lk.cross_validate` runs
 # this loop for us. Its `.table` has the scores in each fold, and its `.scores` has the scores of
-# all the held-out predictions together. Let us compare four models.
+# all the held-out predictions together. Let us compare four models. `1` is the null model.
 
 # %%
 losses = {}
