@@ -701,6 +701,10 @@ curve_plot.set(xlabel="Power (hp)", ylabel="Fuel economy (miles per gallon)")
 lk.exercise(
     "curve_plot",
     points=2,
+    also=[
+        "cars.assign(fit=power_fit.fitted).sort_values('hp').plot('hp', 'fit', ylabel='mpg', "
+        "ax=plt.Figure().gca()).scatter(cars['hp'], cars['mpg']).axes"
+    ],
     hints=[
         "Fit the model first. Then make a table like `grid`, with 100 values of `hp` in order.",
         "Plot the `hp` column of that table against the model's predictions for it.",
@@ -708,6 +712,11 @@ lk.exercise(
     mistakes={
         "lk.plots.line(lk.lm('mpg ~ hp', cars), ax=plt.Figure().gca())": (
             "That is a straight line. Add the square of `hp` to the model."
+        ),
+        "cars.assign(fit=power_fit.fitted).plot('hp', 'fit', ylabel='mpg', "
+        "ax=plt.Figure().gca()).scatter(cars['hp'], cars['mpg']).axes": (
+            "The line joins the cars in the order of the table. Sort them by `hp` first.",
+            0.5,
         ),
     },
 )
@@ -794,7 +803,7 @@ lk.exercise(
 #   [Lab 13](13-interactions-and-marginality.ipynb).
 # - An interaction or a bend may appear only because a predictor is missing. It may also disappear
 #   on a log scale.
-# - The F test assumes independent residuals with the same spread in every group.
+# - The F test assumes independent errors with the same spread in every group.
 #
 # ## Without labkit
 #
