@@ -72,6 +72,7 @@ lk.codebook("penguins")
 
 # %% [markdown]
 # The bill is the beak. Its length runs from the face to the tip, and its depth from top to bottom.
+# A flipper is a penguin's wing.
 #
 # ## How the exercises work
 #

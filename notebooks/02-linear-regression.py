@@ -382,7 +382,8 @@ print(f"{mass.between(band['conf_low'], band['conf_high']).mean():.0%} are insid
 #
 # A **prediction interval** allows for both errors. If SE is the standard error of the line at that
 # point, and $\sigma$ is the residual standard error, it reaches $t \sqrt{\text{SE}^2 + \sigma^2}$
-# each way. For 95%, the multiplier $t$ comes from the t distribution, and is close to 2.
+# each way. For 95%, the multiplier $t$ comes from the t distribution, and is close to 2. The
+# confidence interval reaches $t \times \text{SE}$ each way, so the code takes that part from it.
 
 # %%
 sigma = lk.glance(flipper_fit)["sigma"]
@@ -393,8 +394,8 @@ print(f"By hand: {centre - margin:.0f} g to {centre + margin:.0f} g")
 flipper_fit.predict(new_bird, interval="prediction").round()
 
 # %% [markdown]
-# For one bird, the right answer is plus or minus nearly 800 g. What share of the birds are inside
-# this interval?
+# For one bird, the right answer is plus or minus nearly 800 g. (The ends are called `conf_low` and
+# `conf_high` for both kinds of interval.) What share of the birds are inside this interval?
 
 # %%
 band = flipper_fit.predict(penguins, interval="prediction")

@@ -25,10 +25,11 @@
 # - read residual, Q-Q and scale-location plots;
 # - find unusual rows by leverage, studentised residuals and Cook's distance, and decide what to do;
 # - see where one coefficient comes from, in an added-variable plot;
-# - use a logarithm for a curve or an uneven spread, and measure collinearity. New tools:
-#   `lk.plots.diagnostics` and `lk.plots.added_variable`; the `hat`, `student_resid` and `cooksd`
-#   columns of `lk.augment`; `log()` in a formula; `lk.vif`; and `lk.coef_table`, to show models
-#   side by side.
+# - use a logarithm for a curve or an uneven spread, and measure collinearity.
+#
+# New tools: `lk.plots.diagnostics` and `lk.plots.added_variable`; the `hat`, `student_resid` and
+# `cooksd` columns of `lk.augment`; `log()` in a formula; `lk.vif`; and `lk.coef_table`, to show
+# models side by side.
 #
 # **Core (90 minutes):** from the start to the end of "Two men, two decisions". The four extensions
 # take about 90 minutes more. You may do any of them without the others.
@@ -59,8 +60,8 @@ men = lk.load("bodyfat")
 men[["brozek", "abdom", "height"]].agg(["min", "mean", "max"]).round(1)
 
 # %% [markdown]
-# One value in that table is hard to believe. Can you find it? For now we ignore it and fit a model,
-# which is a common mistake.
+# Two values in that table are hard to believe. Can you find them? For now we ignore them and fit a
+# model, which is a common mistake.
 
 # %%
 tape_fit = lk.lm("brozek ~ abdom + height", men)
@@ -72,12 +73,15 @@ print(f"Baseline, guessing the mean for everyone: {men['brozek'].std():.2f}")
 
 # %% [markdown]
 # On average, a man with a larger abdomen has more fat. Of two men with the same abdomen, the taller
-# has less. The p-values are tiny and the error is well below the baseline's. But the summary
-# depends on four assumptions. (An **error** is the difference between a man's body fat and the true
-# mean for men of his size. His residual estimates it.)
+# has less. The p-values of both slopes are tiny, and the residual standard error (or **residual
+# error**, for short) is well below the baseline's. But the summary depends on four assumptions. (An
+# **error** is the difference between a man's body fat and the true mean for men of his size. His
+# residual estimates it.)
 #
-# 1. the mean is a straight line in each predictor; 2. the errors have the same spread everywhere;
-# 3. the errors are roughly normal; 4. the rows are independent.
+# 1. the mean is a straight line in each predictor;
+# 2. the errors have the same spread everywhere;
+# 3. the errors are roughly normal;
+# 4. the rows are independent.
 #
 # The residuals let us check the first three. The last depends on how the data were collected.
 #
@@ -122,6 +126,7 @@ plt.show()
 # ## Four plots at once
 #
 # `lk.plots.diagnostics` draws those two plots and two more, and labels extreme rows by their index.
+# The orange lines follow the trend of the points.
 
 # %%
 lk.plots.diagnostics(tape_fit)
@@ -288,8 +293,8 @@ lk.exercise(
 # ## Added-variable plots: one coefficient at a time
 #
 # Cook's distance says that a row changes the fit. It does not say which coefficient changes. An
-# **added-variable plot** shows the data behind one coefficient. For `height`, there are three
-# steps:
+# **added-variable plot** shows the data behind one coefficient. To **regress** `y` on `x` means to
+# fit `y ~ x`. For `height`, there are three steps:
 #
 # 1. Regress body fat on the other predictors, and keep the residuals.
 # 2. Regress height on the other predictors, and keep the residuals.
