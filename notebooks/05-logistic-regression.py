@@ -175,7 +175,9 @@ flipper_fit.summary()
 # %% [markdown]
 # Read the heading first: the unmeasured bird was dropped, and the model is for Chinstrap. Each
 # extra millimetre of flipper adds about 0.13 to the log-odds. The `z value` is the estimate divided
-# by its standard error, like the `t value` of a linear model.
+# by its standard error, like the `t value` of a linear model. We come to the two deviances later in
+# this lab, and to AIC in [Lab 9](09-stepwise-selection.ipynb). You do not need the other lines
+# below the table.
 
 # %%
 ax = lk.plots.logistic(flipper_fit)
@@ -397,8 +399,10 @@ birds.assign(
 ).round(3)
 
 # %% [markdown]
-# Each 10 mm adds the same amount to the log-odds. The probability rises by about 0.09 over the
+# Each 10 mm adds the same amount to the log-odds. The probability rises by about 0.10 over the
 # first step and 0.31 over the last: on this scale, the effect depends on where you start.
+
+# %% [markdown]
 # ## Deviance
 #
 # A good model gives a high probability to what really happened. Let $q_i$ be the probability that

@@ -186,9 +186,10 @@ from_higher = lk.glm(switch_fit.formula, relevelled, family="binomial")
 lk.coef_table({"against none": switch_fit, "against higher": from_higher})
 
 # %% [markdown]
-# Now every stage has stars, which mark p-values below 0.05. Yet it is the same model, with the same
-# predictions. The argument was a mistake: a row tests one *pair* of levels, and the choice of pairs
-# was ours.
+# `lk.coef_table` puts models side by side. (Its last two rows, AIC and BIC, are explained in
+# [Lab 9](09-stepwise-selection.ipynb).) Now every stage has stars, which mark p-values below 0.05.
+# Yet it is the same model, with the same predictions. The argument was a mistake: a row tests one
+# *pair* of levels, and the choice of pairs was ours.
 #
 # The repair is a **joint test** that all three coefficients are zero. Its chi-squared statistic has
 # three degrees of freedom (`df`), one for each coefficient, and does not depend on the reference.
@@ -301,9 +302,9 @@ ax.get_legend().set_title("Arsenic (100 µg/L)")
 plt.show()
 
 # %% [markdown]
-# Both curves fall as the walk lengthens. A household with a badly polluted well and a walk of about
-# 130 m is as likely to switch as one with a mildly polluted well and a safe one next door. The
-# bands widen to the right, where there are few households.
+# Both curves fall as the walk lengthens. A household with high arsenic (3) and a walk of about 130
+# m is as likely to switch as one with low arsenic (0.6) and no walk at all. The bands widen to the
+# right, where there are few households.
 
 # %% [markdown] tags=["exercise"]
 # ### A safe well nearby
@@ -600,7 +601,9 @@ lk.exercise(
 
 # %% [markdown]
 # A logarithm lets the log-odds rise quickly at low levels of arsenic and slowly at high ones. The
-# next cell tries it. It also checks whether our results for schooling depend on this choice.
+# next cell tries it, with `log()` in the formula, as in an extension of
+# [Lab 3](03-checking-a-model.ipynb). It also checks whether our results for schooling depend on
+# this choice.
 
 # %%
 logged = lk.glm("switch ~ log(arsenic) + distance + schooling", wells, family="binomial")
@@ -611,7 +614,8 @@ for name, candidate in {"arsenic": switch_fit, "log(arsenic)": logged}.items():
 # %% [markdown]
 # The deviance falls by 32 with no extra coefficient, so the logarithm fits better, and a report
 # about arsenic should use it. The probabilities for schooling hardly change. The logarithm does not
-# repair everything: the wells that are only just unsafe still have fewer switches than it predicts.
+# repair everything: where arsenic is just above 0.5, fewer households switch than the model
+# predicts.
 
 # %% [markdown]
 # ## An empty cell (extension)
@@ -707,8 +711,9 @@ exact[["estimate", "conf_low", "conf_high", "p_value"]].round(5)
 # ### Five gears
 #
 # In `lk.load("mtcars")`, every car with five gears has a manual gearbox (`am` is 1). Fit
-# `am ~ factor(gear)` by Firth's method. What probability of being manual does it give a car with
-# `gear` equal to 5? Give one number between 0 and 1.
+# `am ~ factor(gear)` by Firth's method. (`factor()` treats the numbers as groups, as in an
+# extension of [Lab 4](04-factors-and-interactions.ipynb).) What probability of being manual does it
+# give a car with `gear` equal to 5? Give one number between 0 and 1.
 
 # %% tags=["solution"]
 gear_fit = lk.firth("am ~ factor(gear)", lk.load("mtcars"))
@@ -812,8 +817,9 @@ pd.DataFrame(errors).round(4)
 # independent unit. Here they are close to the original errors.
 #
 # Real data often have clusters that are harder to notice. In a trial, 50 children were each tested
-# for bacteria up to five times. `y` is the result, `ap` is `a` for the active drug or `p` for a
-# placebo, and `ID` is the child. The coefficient `app` is for `ap` at its level `p`.
+# for bacteria up to five times. The column `y` is `y` (yes) if bacteria were found and `n` if not.
+# `ap` is `a` for the active drug or `p` for a placebo (a treatment with no drug in it), and `ID` is
+# the child. The coefficient `app` is for `ap` at its level `p`.
 
 # %%
 bacteria = lk.load("bacteria")
@@ -832,8 +838,9 @@ pd.DataFrame(placebo).round(3)
 # %% [markdown] tags=["exercise"]
 # ### Three treatments
 #
-# In `bacteria`, `trt` has three levels: the placebo, and the drug with low or high compliance. Fit
-# a logistic regression of `y` on `trt` and `week`, with `week` as a number. Give the fitted model.
+# In `bacteria`, `trt` has three levels: the placebo, and two groups on the drug that differ in how
+# regularly the children took it. Fit a logistic regression of `y` on `trt` and `week`, with `week`
+# as a number. Give the fitted model.
 
 # %% tags=["solution"]
 three_arms = lk.glm("y ~ trt + week", bacteria, family="binomial")

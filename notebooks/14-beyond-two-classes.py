@@ -148,9 +148,9 @@ lk.exercise(
 # %% [markdown]
 # ## Overdispersion
 #
-# Those intervals are very narrow. They depend on a strong assumption of the Poisson distribution:
-# that the variance *equals* the mean. We can simulate the counts that the model expects, and
-# compare.
+# The intervals for the rate ratios of `poisson` were very narrow. They depend on a strong
+# assumption of the Poisson distribution: that the variance *equals* the mean. We can simulate the
+# counts that the model expects, and compare.
 #
 # **Predict first:** the model has the right mean. Will it have the right number of zeros?
 
@@ -226,8 +226,9 @@ lk.exercise(
 # ## Rates and offsets
 #
 # Each row of our next table is a group of a car insurer's customers, with the number of `Claims`
-# that they made in three months. Which drivers are the riskiest? We make `Age` a plain factor, so
-# that each age is compared with the under-25s.
+# that they made in three months. Which drivers are the riskiest? `Age` is stored as an *ordered*
+# factor, whose coefficients describe trends across its levels. `lk.relevel` makes it a plain
+# factor, so that each age is compared with the drivers under 25.
 
 # %%
 policies = lk.load("insurance")
@@ -287,7 +288,8 @@ pd.DataFrame(oldest).loc[SHOWN].round(2)
 #
 # In `policies`, `District` 4 is the major cities, and `Group` is the engine size. Fit a Poisson
 # model for the **rate** of claims per holder, with `District`, `Age` and `Group` as predictors.
-# Give the fitted model.
+# Give the fitted model. (`Group` is an ordered factor, so its coefficients have names such as
+# `Group.L`. You do not need to read them.)
 
 # %% tags=["solution"]
 city_formula = "Claims ~ District + Age + Group"
@@ -808,7 +810,7 @@ print(f"Dispersion: {plain.scale:.2f}")
 # %%
 coded = survey.assign(poverty=survey["poverty"].cat.codes)
 plain_multi = sm.MNLogit.from_formula(multi.formula, coded).fit(disp=False)
-plain_ordinal = OrderedModel.from_formula(ordinal.formula, survey, distr="logit")
+plain_ordinal = OrderedModel.from_formula(multi.formula, survey, distr="logit")
 print(f"Multinomial AIC: {plain_multi.aic:.0f}")
 print(f"Ordinal AIC: {plain_ordinal.fit(method='newton', disp=False).aic:.0f}")
 

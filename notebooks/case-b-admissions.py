@@ -67,7 +67,9 @@ applicants.groupby("rank", observed=True)[["admit", "gre", "gpa"]].mean().round(
 # More than half of those from rank 1 were admitted, and fewer than a fifth of those from rank 4.
 # But rank 1 also has the best scores and grades, so this table cannot answer our question.
 #
-# Before modelling, check that no cell is empty.
+# Before modelling, count the outcomes at each rank with `lk.crosstab`. A count of 0, called an
+# *empty cell* of the table, would give the model an infinite coefficient. An extension of
+# [Lab 6](06-interpreting-a-logistic-model.ipynb) shows why.
 
 # %%
 lk.crosstab(applicants, "rank", "admit")
@@ -196,15 +198,16 @@ ax.set_xlabel("Odds ratio of admission, with 95% interval")
 plt.show()
 
 # %% [markdown]
-# Each lower rank has a half to a fifth of the odds of rank 1. The odds ratio for the GRE is almost
-# exactly 1, as if the score did not matter. But that row is for a single point, on a scale that
-# spans 600.
+# The odds at ranks 2, 3 and 4 are about a half, a quarter and a fifth of the odds at rank 1. The
+# odds ratio for the GRE is almost exactly 1, as if the score did not matter. But that row is for a
+# single point, on a scale that spans 600.
 
 # %% [markdown] tags=["exercise"]
 # ### A useful step for the GRE
 #
 # Give the odds ratio of admission for **100 more GRE points**, with its 95% profile interval, as a
-# dict with the keys `estimate`, `low` and `high`.
+# dict with the keys `estimate`, `low` and `high`. The profile interval is the one that `lk.tidy`
+# gives by default. An extension of [Lab 5](05-logistic-regression.ipynb) explains it.
 
 # %% tags=["solution"]
 per_point = lk.tidy(admit_fit, conf_int=True).loc["gre", ["estimate", "conf_low", "conf_high"]]
@@ -332,6 +335,10 @@ lk.exercise(
         "applicants.groupby('rank', observed=True)['admit'].mean().plot.bar()": (
             "Those are the raw rates, in which scores and grades differ between the ranks."
         ),
+        "lk.margins(admit_fit, at='rank', others='means').plot.bar('rank', 'estimate')": (
+            "Those are for one applicant at the means. Average over all the applicants.",
+            0.5,
+        ),
     },
     hints=["`lk.margins` gives the four heights. A table's `.plot.bar(x, y)` returns the Axes."],
 )
@@ -344,7 +351,7 @@ lk.exercise(
 # ## The report
 #
 # A report needs the gap between two ranks with its interval. That is the average marginal effect of
-# a level of `rank`. Compute it before you write.
+# a level of `rank`. Add a code cell and compute it before you write.
 
 # %% [markdown] tags=["exercise"]
 # ### Write to the head of the school
