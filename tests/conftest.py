@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,8 @@ from hypothesis import settings
 os.environ.setdefault("MPLBACKEND", "Agg")
 # The tests already run on every core, and BLAS threads would fight them for it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+if sys.platform == "win32":  # Wine lacks CopyFile2, and shutil can copy without it
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
