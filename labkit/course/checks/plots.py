@@ -15,6 +15,7 @@ from labkit.course.matching import Match, term
 
 VALUE_GAP = 0.002  # of the range of the values: about three digits
 LINE_GAP = 0.01  # of the panel, as a curve may be drawn through other points
+WIDEST_STEP = 0.3  # of a line's width: with steps no wider, its own points show the curve
 UNLABELLED_SHARE = 0.5
 LAYERS = {
     "points": "points",
@@ -199,17 +200,27 @@ def _line_gap(given: Plain, target: Plain, size: np.ndarray) -> float:
     high = min(ours[:, along].max(), theirs[:, along].max())
     if not np.isfinite(ours).all() or high - low < np.ptp(theirs[:, along]) / 2:
         return math.inf
-    gaps = [0.0]
-    for line, other in [(ours, theirs), (theirs, ours)]:
-        places = np.linspace(0, len(line) - 1, 100)
-        points = np.column_stack([np.interp(places, range(len(line)), side) for side in line.T])
+
+    def furthest(points: np.ndarray, line: np.ndarray) -> float:
         points = points[(low <= points[:, along]) & (points[:, along] <= high)]
-        # The distance from each point to the nearest place on each of the other's segments.
-        steps, offsets = np.diff(other, axis=0), points[:, None] - other[:-1]
+        # The distance from each point to the nearest place on each of the line's segments.
+        steps, offsets = np.diff(line, axis=0), points[:, None] - line[:-1]
         shares = (offsets * steps).sum(axis=2) / np.maximum((steps**2).sum(axis=1), 1e-300)
         misses = offsets - shares.clip(0, 1)[..., None] * steps
-        gaps.extend(np.linalg.norm(misses, axis=2).min(axis=1))
-    return float(max(gaps))
+        return float(np.linalg.norm(misses, axis=2).min(axis=1).max(initial=0))
+
+    gap = max(furthest(_sampled(ours), theirs), furthest(_sampled(theirs), ours))
+    # A curve that is drawn through the data's own x values cuts corners where those are sparse.
+    steps = np.diff(ours[:, along])
+    is_curve = len(ours) >= 10 and steps.min() >= 0
+    if is_curve and steps.max() <= WIDEST_STEP * (high - low):
+        return min(gap, furthest(ours, theirs))
+    return gap
+
+
+def _sampled(line: np.ndarray) -> np.ndarray:
+    places = np.linspace(0, len(line) - 1, 100)
+    return np.column_stack([np.interp(places, range(len(line)), side) for side in line.T])
 
 
 def _histogram_gap(given: Plain, target: Plain) -> float:
