@@ -24,6 +24,11 @@ def is_numeric(values: Any) -> bool:
     return types.is_numeric_dtype(values.dtype) and not types.is_bool_dtype(values.dtype)
 
 
+def without_categories(values: pd.Series) -> pd.Series:
+    """The plain values. Mapping a factor's levels to numbers leaves them a categorical."""
+    return pd.Series(np.asarray(values), values.index) if values.dtype == "category" else values
+
+
 def level_name(level: Any) -> str:
     """A level as R spells it in a coefficient's name: ``6`` for 6.0, ``TRUE`` for True."""
     if isinstance(level, bool | np.bool_):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import as_factor, is_numeric
+from labkit.data.levels import as_factor, is_numeric, without_categories
 from labkit.data.splitting import row_labels
 from labkit.display import Report, Reported, number
 from labkit.errors import LabkitError, require_choice, require_columns, require_count
@@ -120,7 +120,7 @@ def row_weights(data: pd.DataFrame, weights: Any) -> np.ndarray:
     """Each row's weight, from a column's name or a value for each row. NaN where it is missing."""
     if weights is None:
         return np.ones(len(data), dtype=int)
-    column = row_labels("weights", weights, data)
+    column = without_categories(row_labels("weights", weights, data))
     if not is_numeric(column) or (column < 0).any() or not (column > 0).any():
         raise LabkitError("The weights must be numbers, none negative and not all zero.")
     return pd.to_numeric(column).to_numpy()

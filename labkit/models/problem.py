@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from labkit.data.levels import is_numeric, level_name
+from labkit.data.levels import is_numeric, level_name, without_categories
 from labkit.errors import LabkitError, require_choice, require_columns
 from labkit.formula.coding import Coding
 from labkit.formula.design import Design, build_design
@@ -149,7 +149,7 @@ def per_row(name: str, values: Any, data: pd.DataFrame) -> pd.Series:
 
 
 def _weights(weights: Any, data: pd.DataFrame) -> Array:
-    column = per_row("weights", weights, data)
+    column = without_categories(per_row("weights", weights, data))
     if is_numeric(column):
         values = column.to_numpy(float, na_value=np.nan, copy=True)
         if not ((values < 0) | np.isinf(values)).any():

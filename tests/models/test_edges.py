@@ -106,3 +106,10 @@ def test_models_are_compared_on_the_same_rows_whatever_their_index():
     small = lk.glm("yes ~ x", shuffled, "binomial")
     large = lk.glm("yes ~ x + g", shuffled.reset_index(drop=True), "binomial", event="No")
     assert lk.anova(small, large).df.iloc[1] == 2
+
+
+def test_weights_that_were_mapped_from_a_factor_are_numbers():
+    rows = pd.DataFrame({"y": [1.0, 2.0, 6.0], "group": pd.Categorical(["a", "a", "b"])})
+    weights = rows["group"].map({"a": 1, "b": 2})
+    assert lk.lm("y ~ 1", rows, weights=weights).coef.iloc[0] == pytest.approx(15 / 4)
+    assert lk.rmse(rows["y"], [1, 2, 4], weights=weights) == pytest.approx(2**0.5)
