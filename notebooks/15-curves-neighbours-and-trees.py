@@ -142,7 +142,9 @@ lk.exercise(
 # ## The same folds in scikit-learn
 #
 # Now for many predictors. For 442 patients with diabetes we have ten measurements, and `y`, a score
-# of how far the disease had progressed a year later.
+# of how far the disease had progressed a year later. `bmi` is the body mass index, and `map` is
+# blood pressure. The six columns from `tc` to `glu` are blood tests, which
+# `lk.codebook("diabetes")` describes.
 #
 # scikit-learn has no formulas. It takes a table of predictors, `X`, and the response, `y`. Every
 # model learns with `.fit(X, y)` and predicts with `.predict(X)`.
@@ -603,6 +605,9 @@ print(f"Regression {concrete_rmse(LinearRegression()):.1f} MPa")
 # It will be marked by its RMSE on mixtures that are not in this notebook. The baseline earns
 # nothing, and a good flexible model earns full marks. The check says only whether your model can
 # predict.
+#
+# Grading runs your code again, and may stop a cell after 30 seconds. So do any long search in a
+# cell of its own. Then type the settings that it chose into the answer's cell, and fit there.
 
 # %% tags=["solution"]
 strength_model = RandomForestRegressor(60, max_features=0.5, random_state=1)

@@ -159,7 +159,9 @@ separate.agg(["min", "mean", "max", "std"]).round(1)
 # ### One slope for each person
 #
 # The people are independent of each other, so the 18 slopes in `separate` are an ordinary sample.
-# What is the **standard error** of their mean? Give one number, in ms per night.
+# To find one number for each person, and then analyse those numbers, is a **two-stage analysis**.
+#
+# What is the **standard error** of the mean slope? Give one number, in ms per night.
 
 # %% tags=["solution"]
 mean_slope_error = separate["nights"].std() / np.sqrt(len(separate))
@@ -178,7 +180,7 @@ lk.exercise(
 )
 
 # %% [markdown] tags=["solution"]
-# It is about 1.85 ms a night. This **two-stage analysis** is simple and valid, and we shall use it
+# It is about 1.85 ms a night. This two-stage analysis is simple and valid, and we shall use it
 # to judge other methods. Here the pooled model's standard error is almost the same, but only by
 # luck: ignoring the groups can make a standard error too small or too large.
 

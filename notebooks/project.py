@@ -52,9 +52,11 @@ import labkit as lk
 # ## Choose your data
 #
 # You can use any of the course's data sets, if you ask a question that no lab has answered.
-# `lk.codebook(name)` explains a set's columns.
+# `lk.codebook(name)` explains a set's columns, and `lk.datasets().loc[name, "origin"]` gives its
+# source.
 
 # %%
+pd.set_option("display.max_colwidth", None)  # show long descriptions in full
 lk.datasets().query("rows >= 200 and not download")[["title", "rows", "columns"]]
 
 # %% [markdown]
@@ -339,6 +341,9 @@ weak_model(loans.head(3)).round(2)
 # It will be marked by its AUC on the applications that we kept back. An AUC of 0.5 earns nothing,
 # and the AUC of a careful logistic regression earns full marks. The check says only whether your
 # model can predict, so use cross-validation to compare your ideas.
+#
+# Grading runs your code again, and may stop a cell after 30 seconds. So do any long search in a
+# cell of its own. Then type the settings that it chose into the answer's cell, and fit there.
 
 # %% tags=["solution"]
 usual = loans.drop(columns="bad").mode().iloc[0].to_dict()
