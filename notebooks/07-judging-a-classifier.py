@@ -28,8 +28,9 @@
 # - judge whether probabilities put the cases in the right order, and whether they are accurate;
 # - estimate a model's score on new cases, with a test set or by cross-validation.
 #
-# New tools: `lk.classify`, `lk.confusion`, `lk.threshold_table`, `lk.auc`, `lk.log_loss`,
-# `lk.brier`, `lk.compare_models`, `lk.folds`, `lk.cross_validate`, and four plots in `lk.plots`.
+# New tools: `lk.split`, `lk.classify`, `lk.confusion`, `lk.threshold_table`, `lk.auc`,
+# `lk.log_loss`, `lk.brier`, `lk.compare_models`, `lk.folds`, `lk.cross_validate`, and four plots in
+# `lk.plots`.
 #
 # **Core (90 minutes):** work from the start to the end of "Cross-validation", and then read the
 # recap and the limits. The sections marked "(extension)" take about 90 minutes more.
@@ -70,8 +71,9 @@ credit.groupby("default", observed=True).agg(
 # ## Training and test sets
 #
 # The bank cares about its *future* customers. To represent them, we set aside 40% of the rows as a
-# **test set**. We fit the model to the other rows, the **training set**. With a fixed seed,
-# everyone gets the same random split.
+# **test set**. We fit the model to the other rows, the **training set**. `lk.split` chooses the
+# rows at random, and returns the training set first. With the same `seed`, everyone gets the same
+# split. An extension of [Lab 2](02-linear-regression.ipynb) does this for a linear model.
 
 # %%
 credit_train, credit_test = lk.split(credit, test=0.4, seed=1)
@@ -94,7 +96,8 @@ rivals = {
 
 # %% [markdown]
 # **Accuracy** is the share of customers whose class a model predicts correctly. Here each model
-# predicts the class that it finds more probable.
+# predicts the class that it finds more probable. `lk.compare_models` scores several models on the
+# rows that we give it.
 #
 # **Predict first:** which model is more accurate on those 500 customers? And on the test set?
 
@@ -650,7 +653,7 @@ print(f"The share of them who defaulted: {defaulted[in_group].mean():.2f}")
 
 # %% [markdown] tags=["slide"]
 # A model is **calibrated** if these two numbers agree in every group, apart from chance. A
-# calibration plot has a point for each group.
+# calibration plot has a point for each group, with a vertical line for its 95% confidence interval.
 
 # %%
 ax = lk.plots.calibration(credit_truth, versions, bins=5)
@@ -665,7 +668,8 @@ plt.show()
 # ## Your turn: wells (extension)
 #
 # Households in Bangladesh were told that the water in their well contained arsenic, a poison.
-# `switch` says whether they changed to another well.
+# `switch` says whether they changed to another well. `arsenic` is the level in their own well, and
+# `distance` is the distance to the nearest safe well, in metres.
 
 # %%
 wells = lk.load("wells")
