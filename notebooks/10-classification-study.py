@@ -60,7 +60,8 @@ lk.describe(survey)[["type", "missing", "distinct"]]
 
 # %% [markdown]
 # Every column has missing values, and no column is the outcome that we want. So before we fit a
-# model, we must derive the outcome and choose the rows.
+# model, we must derive the outcome and choose the rows. To see what each column means, run
+# `lk.codebook("yrbss")`.
 #
 # ## Deriving the outcome
 #
@@ -256,7 +257,8 @@ lk.exercise(
 # %% [markdown]
 # ## A rare level
 #
-# The **full** model uses every column. Let us fit it, and predict for the test set.
+# The **full** model uses every column. Let us fit it, and predict for the test set. The next cell
+# is meant to fail, so read its error.
 
 # %% tags=["raises-exception"]
 lk.glm("high_bmi ~ .", bmi_train, family="binomial").predict(bmi_test)
@@ -307,9 +309,10 @@ print(f"By hand {trend:.3f}; from the model {bmi_simple.coef['hours_tv_per_schoo
 
 # %% [markdown] tags=["slide"]
 # Next we check whether the predictors are strongly related to each other. The variance inflation
-# factor (VIF) of [Lab 3](03-checking-a-model.ipynb) measures how much the other predictors increase
-# a coefficient's variance. A factor has several coefficients, so it gets one **generalised VIF**
-# (GVIF) for all of them.
+# factor (VIF) measures how much the other predictors increase a coefficient's variance. A VIF of 1
+# means no increase, and one above 5 or 10 is usually called large. An extension of
+# [Lab 3](03-checking-a-model.ipynb) says more. A factor has several coefficients, so it gets one
+# **generalised VIF** (GVIF) for all of them.
 
 # %%
 inflation = lk.vif(bmi_full)
