@@ -216,9 +216,10 @@ lk.exercise(
 # %% [markdown] tags=["exercise"]
 # ### Related predictors
 #
-# Predictors that are related to each other have larger standard errors. By what factor are each
-# term's standard errors typically multiplied in `study_full`? Give a Series with one value for each
-# term.
+# When predictors are related to each other, their coefficients have larger standard errors. The
+# generalised variance inflation factor (GVIF) measures this; an extension of
+# [Lab 10](10-classification-study.ipynb) explains it. By what factor are each term's standard
+# errors typically multiplied in `study_full`? Give a Series with one value for each term.
 
 # %% tags=["solution"]
 comparable = lk.vif(study_full)["adjusted"]
@@ -231,7 +232,7 @@ lk.exercise(
         ),
         "comparable**2": ("Those multiply the variances. We want the standard errors.", 0.5),
     },
-    hints=["`lk.vif` gives the generalised variance inflation factor (GVIF) of each term."],
+    hints=["`lk.vif` gives a table with a row for each term. You need one of its columns."],
 )
 
 # %% [markdown] tags=["solution"]
@@ -301,8 +302,8 @@ pd.DataFrame({"R": in_r, "ours": reproduced.metrics[list(in_r)]}).round(4)
 
 # %% [markdown]
 # Every digit agrees. You can compare your own answers too. R's simple model gave a probability of
-# 0.479 and an accuracy of 0.501, and each search ended at an AIC of 1180.75. In the full model, the
-# largest adjusted GVIF was 1.52.
+# 0.479 and an accuracy of 0.501, and each search ended at an AIC of 1180.75. If you did the
+# extension on the full model, R's largest adjusted GVIF was 1.52.
 #
 # So the calculations are right. That does not show that the conclusion is right.
 #
