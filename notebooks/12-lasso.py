@@ -446,9 +446,9 @@ lk.exercise(
 # %% [markdown] tags=["exercise"]
 # ### Do exactly thirteen signals matter?
 #
-# An engineer reads our first cross-validation and writes: "Exactly 13 of the signals are related to
-# the quality of a return. The rest have zero coefficients, so they are noise." Reply in three or
-# four sentences, with evidence from this lab.
+# An engineer reads the model of `radar_cv` at `lambda_1se` and writes: "Exactly 13 of the signals
+# are related to the quality of a return. The rest have zero coefficients, so they are noise." Reply
+# in three or four sentences, with evidence from this lab.
 
 # %% [markdown] tags=["solution"]
 # Thirteen is the result of one rule and one random set of folds. Other seeds keep from 8 to 15
@@ -502,7 +502,9 @@ pd.DataFrame({name: fit.coef[["Po1", "Po2"]] for name, fit in fits.items()}).rou
 #
 # The lowest point of a cross-validation curve is a little optimistic, because we picked it for
 # being low. For a fair comparison we set test rows aside, and choose each `lambda_1se` without
-# them.
+# them. `lk.split` divides the rows at random into a training set and a test set, as in
+# [Lab 7](07-judging-a-classifier.ipynb). With `stratify`, both get about the same share of good
+# returns.
 
 # %%
 train, test = lk.split(radar, test=0.3, stratify="Class")
