@@ -523,7 +523,9 @@ lk.exercise(
 # ## Your turn: wells (extension)
 #
 # Both methods take `family="binomial"`. In Bangladesh, 3,020 households with arsenic in their well
-# were advised to `switch` to another. Does the `distance` to a safe well discourage all households
+# were advised to `switch` to another. The predictors are the well's level of `arsenic`, the
+# `distance` to a safe well, the years of `education` of the head of the household, and whether
+# anyone in it is active in a community `association`. Does distance discourage all households
 # equally?
 
 # %%
