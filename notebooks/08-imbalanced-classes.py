@@ -69,7 +69,9 @@ biopsy.groupby("class", observed=True).agg(
 # ## A stratified split
 #
 # In a random test set, the share of the smaller class varies by chance. A **stratified** split
-# draws from each class separately. Let us try both kinds of split with 100 seeds.
+# draws from each class separately. We ask for it with `stratify=` in `lk.split`, which made the
+# training and test sets of [Lab 7](07-judging-a-classifier.ipynb). Let us try both kinds of split
+# with 100 seeds.
 
 # %%
 for name, column in {"Plain": None, "Stratified": "class"}.items():
@@ -302,8 +304,8 @@ pd.DataFrame({name: each.coef for name, each in credit_models.items()}).T.round(
 
 # %% [markdown]
 # The slopes change only a little. The exception is the slope for students after down-sampling,
-# which removed 93% of the rows. But every intercept rises by 3 or 4. If we make defaulters $r$
-# times as common, we multiply every customer's odds by $r$:
+# which removed 93% of the rows. But every intercept rises by 3 or 4. If rebalancing multiplies the
+# number of defaulters *for each payer* by $r$, it multiplies every customer's odds by about $r$:
 #
 # $$\text{rebalanced log-odds} \approx \text{original log-odds} + \log r.$$
 #
@@ -359,8 +361,8 @@ lk.exercise(
 # ### A function for the correction
 #
 # Write a function `corrected(p, r)`. `p` is a probability, or a Series of them, from a model that
-# was fitted after the event was made `r` times as common. Return the probability with that effect
-# removed. For example, `corrected(0.5, 29)` is 1/30.
+# was fitted after the number of defaulters for each payer was multiplied by `r`. Return the
+# probability with that effect removed. For example, `corrected(0.5, 29)` is 1/30.
 
 
 # %% tags=["solution"]
@@ -548,7 +550,7 @@ lk.exercise(
 # ## Your turn: intensive care (extension)
 #
 # Of these 200 patients, one in five died. Here is a model without weights, which uses age and
-# systolic blood pressure.
+# systolic blood pressure (the pressure during a heartbeat).
 
 # %%
 icu = lk.load("icu")
