@@ -46,9 +46,15 @@ class Progress:
         if not self.states:
             return "No exercises are loaded. Run the lab's first code cell."
         done = sum(state in DONE for state in self.states.values())
-        left = len(self.states) - done
-        ending = f"{left} left." if left else "Save the notebook, and it is ready to hand in."
-        return f"{done} of {len(self.states)} exercises done. {ending}"
+        unseen = list(self.states.values()).count("unseen")
+        sentences = [f"{done} of {len(self.states)} exercises done."]
+        if left := len(self.states) - done - unseen:
+            sentences.append(f"{left} left.")
+        if unseen:
+            sentences.append(f"Written answers that cannot be seen from here: {unseen}.")
+        if done == len(self.states):
+            sentences.append("Save the notebook, and it is ready to hand in.")
+        return " ".join(sentences)
 
     def _rows(self) -> list[tuple[str, str, str, str]]:
         return [

@@ -107,6 +107,7 @@ def test_progress_lists_what_is_left(notebook, folder):
 def test_progress_does_not_guess_at_prose_that_it_cannot_see(notebook, monkeypatch):
     monkeypatch.delenv("JPY_SESSION_NAME")
     assert list(lk.progress().states.values())[-1] == "unseen"
+    assert repr(lk.progress()).startswith("0 of 4 exercises done. 3 left. Written answers")
 
 
 def test_the_start_page_shows_each_saved_state(course, folder, notebook):
