@@ -76,14 +76,21 @@ def test_a_function_is_not_replayed_though_its_cell_goes_on_to_use_it(master):
 
 def test_the_guides_examples_parse(master):
     guide = (HERE.parent / "docs" / "writing-labs.md").read_text(encoding="utf-8")
-    examples = [
-        block for block in re.findall("```python\n(.*?)```", guide, re.S) if "# %%" in block
-    ]
-    lab = read_lab(master("\n".join(examples), header=""))
-    assert [(e.name, e.points, e.replay) for e in lab.exercises] == [
+    whole, *others = re.findall("```python\n(.*?)```", guide, re.S)
+    solutions = [block for block in others if "lk.exercise(" in block]
+    cells = [f'{PROMPT}# %% tags=["solution"]\n{solution}' for solution in solutions]
+    path = master("\n".join([whole, *cells]), header="")
+    lk.load("penguins").to_csv(path.with_name("new-birds.csv"), index=False)
+    assert [(e.name, e.points, e.replay) for e in read_lab(path).exercises] == [
         ("extra_mass", 2, True),
+        ("spread", 1, True),
         ("doubled", 1, False),
+        ("by_year", 1, True),
+        ("picture", 1, True),
+        ("odds", 1, False),
+        ("sexer", 4, False),
         ("slope_in_words", 2, False),
+        ("sketch", 2, False),
     ]
 
 
