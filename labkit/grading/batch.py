@@ -100,7 +100,7 @@ def _run(
         launcher = stack.enter_context(
             Launcher(confined=not options.unconfined, secrets=secrets, megabytes=options.memory)
         )
-        scheme = make_scheme(lab, launcher, store.setting("seed"))
+        scheme = make_scheme(lab, launcher, store.setting("seed"), each=pool.map)
         keys = [scheme.keys, *(variant.keys for variant in scheme.variants)]
         limits = (options.timeout, options.memory)
         terms = digest(keys, _lab_digest(lab), version("labkit-course"), limits)[:16]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from labkit.course import containers
@@ -25,14 +25,21 @@ from labkit.grading.skipping import Skippable
 
 __all__ = ["WANTED", "Scheme", "lab_data", "make_scheme"]
 
+Map = Callable[..., Iterable[Run]]
+
 # A round tries one variant of each kind. Each round is run unless every exercise has this many.
 WANTED = [3, 3] + [2] * 4 + [1] * 14
 PATIENCE = 10  # rounds to spend on a dict that is only partly moved: a part may be a constant
 SLACKS = (0.02, 0.005, 0.001)  # tolerances on a variant, for a student who rounds along the way
 
 
-def make_scheme(lab: Lab, launcher: Launcher, seed: int, wanted: Sequence[int] = WANTED) -> Scheme:
-    """Run the solution in full once, and then on variants until each answer has been moved."""
+def make_scheme(
+    lab: Lab, launcher: Launcher, seed: int, wanted: Sequence[int] = WANTED, each: Map = map
+) -> Scheme:
+    """Run the solution in full once, and then on variants until each answer has been moved.
+
+    ``each`` may be a pool's ``map``, to run the variants of a round side by side.
+    """
     cells = solution_cells(lab)
     job = Job([cell.source.strip() for cell in cells], lab_data(lab), exercises=lab.exercises)
     launcher.preload(_imports(job.cells))
@@ -59,7 +66,7 @@ def make_scheme(lab: Lab, launcher: Launcher, seed: int, wanted: Sequence[int] =
         unstable = differing(keys, run_keys(rerun, tasks))
         if not unstable:
             scheme = Scheme(lab, job, keys, tasks, uses, student_id)
-            variants = _variants(scheme, launcher, run, seed, wanted)
+            variants = _variants(scheme, launcher, run, seed, wanted, each)
             return replace(scheme, variants=variants, least_seconds=int(5 * rerun.longest))
     line = next(exercise.line for exercise in lab.exercises if exercise.name == unstable[0])
     raise LabkitError(
@@ -115,7 +122,7 @@ def _skippable(cells: list[Cell], run: Run) -> Skippable:
 
 
 def _variants(
-    scheme: Scheme, launcher: Launcher, first: Run, seed: int, wanted: Sequence[int]
+    scheme: Scheme, launcher: Launcher, first: Run, seed: int, wanted: Sequence[int], each: Map
 ) -> list[Variant]:
     """For each replayed exercise, a variant of each kind or at least of one; widest first."""
     replayed = [exercise.name for exercise in scheme.lab.exercises if exercise.replay]
@@ -129,12 +136,15 @@ def _variants(
         leaks = any(all(least[kind][name] for kind in KINDS) for name in replayed)
         if has_enough and (not leaks or attempt >= PATIENCE):
             break
-        for position, kind in enumerate(KINDS):
-            if not any(least[kind].values()):
-                continue
-            variation = Variation(kind, [seed, attempt, position])
-            data = variation.data(scheme.data)
-            run = launcher.run(replace(job, data=data), SOLUTION_SECONDS)
+        variations = [
+            Variation(kind, [seed, attempt, position])
+            for position, kind in enumerate(KINDS)
+            if any(least[kind].values())
+        ]
+        jobs = [replace(job, data=variation.data(scheme.data)) for variation in variations]
+        runs = each(lambda varied: launcher.run(varied, SOLUTION_SECONDS), jobs)
+        for variation, varied, run in zip(variations, jobs, runs):
+            kind, data = variation.kind, varied.data
             # A new warning, such as of separation, means that right methods may disagree.
             if set(run.errors) - set(first.errors) or _warnings(run) - _warnings(first):
                 continue
