@@ -143,8 +143,8 @@ def build_design(
 
     for name, value in values.items():
         column = read.names.get(getattr(read_expression(name).tree, "id", ""))
-        is_undeclared = column is not None and data[column].dtype.name != "category"
-        if is_undeclared and isinstance(value, pd.Categorical):
+        is_factor_column = column is not None and isinstance(value, pd.Categorical)
+        if is_factor_column and data[column].dtype.name != "category":
             refuse_dates(name, value.categories)
             require_clean_levels(name, value.categories.tolist())
     chosen: dict[str, Any] = dict.fromkeys(values, contrasts)

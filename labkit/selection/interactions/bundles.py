@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 MOST_ROUNDS = 200
+THIRDS = np.full(3, 1 / 3)
 RIDGE = 1e-11  # bundles can be linearly dependent; this damps a step but does not move its goal
 
 
@@ -31,9 +32,8 @@ class Bundles(NamedTuple):
 
     def gain(self, score: np.ndarray, penalty: float) -> np.ndarray:
         """How fast the objective falls as each amount grows: zero at the optimum."""
-        return np.vecdot(score[self.columns], self.shares) - np.where(
-            self.columns[:, 0], penalty, 0
-        )
+        costs = np.where(self.columns[:, 0], penalty, 0.0)
+        return np.vecdot(score.take(self.columns), self.shares) - costs
 
 
 def best_bundles(score: np.ndarray, parents: np.ndarray, strong: bool) -> np.ndarray:
@@ -41,7 +41,7 @@ def best_bundles(score: np.ndarray, parents: np.ndarray, strong: bool) -> np.nda
     if not strong:
         size = np.abs(score[parents])
         parents = np.where(size >= size[:, ::-1], parents, parents[:, ::-1])
-    return np.column_stack([np.arange(len(score)), parents])
+    return np.concatenate([np.arange(len(score))[:, None], parents], axis=1)
 
 
 def minimise(
@@ -60,27 +60,28 @@ def minimise(
     current = start
     for _ in range(MOST_ROUNDS):
         score = target - gram @ current.coef(len(target))
-        if np.abs(current.gain(score, penalty)).max(initial=0) <= tolerance:
+        gain = current.gain(score, penalty)
+        if np.abs(gain).max(initial=0) <= tolerance:
             columns = best_bundles(score, parents, strong)
-            gain = np.abs(score)[columns].sum(1) / 3 - penalty
-            gain[0] += penalty
-            columns = columns[gain > tolerance]
-            if not len(columns):
+            offered = np.abs(score).take(columns) @ THIRDS - penalty
+            offered[0] += penalty
+            if not len(columns := columns[offered > tolerance]):
                 break
+            gain = np.concatenate([gain, offered[offered > tolerance]])
             current = Bundles(
                 np.concatenate([current.columns, columns]),
                 np.concatenate([current.shares, np.copysign(1 / 3, score[columns])]),
                 np.concatenate([current.amounts, np.zeros(len(columns))]),
             )
-        current = _descend(gram, current, current.gain(score, penalty))
+        current = _descend(gram, current, gain)
     return current
 
 
 def _descend(gram: np.ndarray, current: Bundles, gain: np.ndarray) -> Bundles:
     """Walk to the best amounts of these bundles, letting go of any that runs out on the way."""
     columns, shares, amounts = current
-    half = np.einsum("kc,kcm->mk", shares, gram[columns])
-    curvature = np.einsum("kc,kcm->km", shares, half[columns])
+    half = (shares[:, None] @ gram.take(columns, axis=0))[:, 0]
+    curvature = (shares[:, None] @ half.T.take(columns, axis=0))[:, 0]
     curvature.flat[:: len(gain) + 1] += RIDGE * gram[0, 0]
     while len(amounts):
         step = dposv(curvature.T, gain, lower=1)[1]  # the layout that LAPACK is quickest with
