@@ -205,11 +205,12 @@ def nbgrader(submissions: Path, course: Path) -> partial[object]:
 def cases():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
-        folder = root / "class"
-        run = partial(grade_rightly, folder, write_class(folder, 100))
-        beside = shutil.which("nbgrader")
-        peers = {"nbgrader": nbgrader(folder, root / "nbgrader")} if beside else {}
-        yield Case("labkit grade", "100 submissions", run, peers, 20, in_process=False)
+        for size in (20, 100):
+            folder = root / f"class{size}"
+            run = partial(grade_rightly, folder, write_class(folder, size))
+            beside = size == 20 and shutil.which("nbgrader")  # 100 take it a quarter of an hour
+            peers = {"nbgrader": nbgrader(folder, root / "nbgrader")} if beside else {}
+            yield Case("labkit grade", f"{size} submissions", run, peers, in_process=False)
 
 
 def main(size: int, beside_nbgrader: bool) -> None:
