@@ -70,7 +70,7 @@ class Classroom:
         self.master.parent.mkdir()
         self.revise("", "")
 
-        def shared_scheme(lab, launcher, seed):
+        def shared_scheme(lab, launcher, seed, **_):
             code = tuple(cell.source for cell in lab.cells if cell.kind == "code")
             if code not in self.schemes:
                 self.schemes[code] = make_scheme(lab, launcher, 1, wanted=[1] * 5)
