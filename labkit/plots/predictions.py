@@ -42,7 +42,7 @@ def margins(table: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None
     x = variables[0] if x is None else x
     require_choice("variable", x, variables)
     by = [name for name in variables if name != x]
-    groups = list(table.groupby(by, sort=False)) if by else [((), table)]
+    groups = list(table.groupby(by, sort=False, observed=True)) if by else [((), table)]
     if len(groups) > MOST_LINES:
         raise LabkitError(f"{listing(by)} would need {len(groups):,} lines. Give fewer values.")
     ax = axes(ax, 7.4 if by else 6.4)

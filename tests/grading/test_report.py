@@ -40,7 +40,7 @@ def graded(room, monkeypatch):
         shutil.copyfile(path, room.master.with_name(path.name))
     shutil.copyfile(HERE / "course" / "format2" / "orchard.txt", room.master)
     scheme = SimpleNamespace(keys={}, variants=[], unchanged=[], student_id="")
-    monkeypatch.setattr(batch, "make_scheme", lambda *_: scheme)
+    monkeypatch.setattr(batch, "make_scheme", lambda *_, **__: scheme)
     monkeypatch.setattr(batch, "mark", marks_of)
     room.grade({f"{student}.py": f"fit = {student}" for student in CLASS})
     return room
